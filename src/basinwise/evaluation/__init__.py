@@ -1,0 +1,1 @@
+"""The one loop, and the back ends that evaluate trials for it."""

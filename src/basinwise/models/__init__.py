@@ -1,0 +1,1 @@
+"""What winners teach, as pure numerics: arrays in, arrays out."""

@@ -1,0 +1,121 @@
+"""The map between numbers in the user's units and coordinates of the unit cube, for all axes at once."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from decimal import Decimal
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+
+# Coordinates are multiples of 1/RESOLUTION, so that a point comes back from its numbers bit for bit.
+RESOLUTION = 2.0**47
+# An axis without a bound still ends, far enough out for any use and soon enough for squares to stay finite.
+FARTHEST = 1e100
+
+
+class Ranges(NamedTuple):
+    """One entry for each coordinate. Bools and choices count from 0 in steps of 1."""
+
+    low: Array
+    high: Array
+    step: Array  # 0 where continuous
+    log: Array
+    ordered: Array
+    start: Array  # NaN where not given
+    scale: Array  # NaN where not given
+
+    @classmethod
+    def joined(cls, parts: Sequence[Ranges]) -> Ranges:
+        return cls(*(np.concatenate(column) for column in zip(*parts, strict=True)))
+
+    def where(self, mask: Array) -> Ranges:
+        return Ranges(*(column[mask] for column in self))
+
+
+class Axes:
+    """A bounded range fills [0, 1], one cell for each level. An unbounded one has its start at 1/2."""
+
+    def __init__(self, ranges: Ranges) -> None:
+        low, high, step, self._log, _, start, scale = ranges
+        self._any_log = bool(self._log.any())
+        stepped = step > 0
+        self._stepped = slice(None) if stepped.all() else np.flatnonzero(stepped) if stepped.any() else None
+        self._step = step[stepped]
+        self._anchor = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, start))[stepped]
+        self._decimal = 10.0 ** np.maximum(_decimals(self._step), _decimals(self._anchor))
+        self._fractional = bool((self._decimal > 1).any())
+
+        bounded = np.isfinite(low) & np.isfinite(high)
+        self._low = np.where(np.isfinite(low), low, -FARTHEST)
+        self._high = np.where(np.isfinite(high), high, FARTHEST)
+        first = self._warp(np.where(self._log, np.maximum(low - step / 2, low / 2), self._low - step / 2))
+        last = self._warp(self._high + step / 2)
+        reach = np.where(np.isnan(scale), np.where(start == 0, 1, np.abs(start)), scale)
+        reach = np.where(self._log, np.log(10), np.maximum(reach, 2 * step))
+        self._origin = np.where(bounded, first, self._warp(start) - reach)
+        self._width = np.where(bounded, last - first, 2 * reach)
+        self.lower = np.where(bounded, 0, (first - self._origin) / self._width)
+        self.upper = np.where(bounded, 1, (last - self._origin) / self._width)
+
+        inexact = self._log | ~bounded | (self._origin + self._width < self._high)
+        self._misses_bounds = bool((inexact & ~stepped).any())  # by a rounding error
+
+        self.levels = np.zeros(len(low), dtype=np.int64)
+        spans = (self._high - self._low)[stepped] / self._step
+        self.levels[stepped] = np.rint(np.minimum(spans, 2.0**62)) + 1
+
+    def numbers(self, points: Array) -> Array:
+        """The nearest valid numbers."""
+        points = np.minimum(np.maximum(points, self.lower), self.upper)
+        numbers = self._origin + self._width * points
+        if self._any_log:
+            np.exp(numbers, out=numbers, where=self._log)
+        if self._stepped is not None:
+            numbers[..., self._stepped] = self._at(self._index(numbers))
+        if self._misses_bounds:
+            np.copyto(numbers, self._low, where=points <= self.lower)
+            np.copyto(numbers, self._high, where=points >= self.upper)
+        return np.minimum(np.maximum(numbers, self._low), self._high)
+
+    def points(self, numbers: Array) -> Array:
+        # Adding zero turns -0.0, which has other bytes, into 0.0.
+        return np.rint((self._warp(numbers) - self._origin) / self._width * RESOLUTION) / RESOLUTION + 0.0
+
+    def shifted(self, points: Array, levels: Array | int) -> Array:
+        """Move each discrete coordinate by so many levels, stopping at the bounds."""
+        numbers = self.numbers(points)
+        if self._stepped is not None:
+            moves = np.broadcast_to(levels, numbers.shape)[..., self._stepped]
+            numbers[..., self._stepped] = self._at(self._index(numbers) + moves)
+        return self.points(np.clip(numbers, self._low, self._high))
+
+    def slopes(self, numbers: Array) -> Array:
+        """The derivative of each number by its coordinate."""
+        return self._width * np.where(self._log, numbers, 1)
+
+    def _warp(self, numbers: Array) -> Array:
+        return np.log(numbers, out=numbers.astype(float), where=self._log) if self._any_log else numbers
+
+    def _index(self, numbers: Array) -> Array:
+        return np.rint((numbers[..., self._stepped] - self._anchor) / self._step)
+
+    def _at(self, index: Array) -> Array:
+        numbers = self._anchor + index * self._step
+        return np.rint(numbers * self._decimal) / self._decimal + 0.0 if self._fractional else numbers
+
+
+def _decimals(numbers: Array) -> Array:
+    """The digits after the point in each number, as a user would write it."""
+    distinct, back = np.unique(numbers, return_inverse=True)
+    exponents = [int(Decimal(repr(number)).normalize().as_tuple().exponent) for number in distinct.tolist()]
+    return np.maximum(0, -np.array(exponents, dtype=int))[back]
+
+
+def last_level(low: Array, high: Array, step: float) -> Array:
+    """The highest number that whole steps from `low` reach without passing `high`."""
+    decimal = 10.0 ** np.maximum(_decimals(low), _decimals(np.array([step])))
+    return np.rint((low + np.floor((high - low) / step + 1e-9) * step) * decimal) / decimal

@@ -1,0 +1,216 @@
+"""A space, and the three forms of a point in it.
+
+- `x` is what the objective gets: a dict of values, or one value.
+- `numbers` is the flat vector that a study stores: the user's units, with a choice as its index.
+- a `point` is what strategies and models see: the coordinates that are free to vary, in the unit cube.
+
+Methods on `numbers` and `points` take one vector or a stack of them.
+"""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from basinwise.errors import InputError, unknown
+from basinwise.space.axes import Array, Axes, Ranges
+from basinwise.space.constraints import Constraint, Expression, holds, name_of
+from basinwise.space.layout import Layout, about
+from basinwise.space.variables import Choice, Float, Int, Variable
+
+Variables = Mapping[str, Variable] | Variable
+LONE_NAME = "x"
+
+
+class Space:
+    def __init__(
+        self, variables: Variables, constraints: Constraint | Iterable[Constraint] = (), start: Any = None
+    ) -> None:
+        self.lone = isinstance(variables, Variable)
+        self.variables = _named(variables)
+        starts = self._starts(start)
+        for name, variable in self.variables.items():
+            if starts and name in starts[0] and _unbounded(variable) and variable.start is ...:
+                self.variables[name] = replace(variable, start=starts[0][name])
+        self.layout = Layout(self.variables)
+        parts = []
+        for name, variable in self.variables.items():
+            with about(name):
+                parts.append(variable.ranges())
+        whole = Ranges.joined(parts)
+        self._free = whole.low < whole.high
+        self._constants = None if self._free.all() else whole.low
+        self.ranges = whole.where(self._free)
+        self.axes = Axes(self.ranges)
+
+        self.size = len(self.ranges.low)
+        self.lower, self.upper = self.axes.lower, self.axes.upper
+        self.levels = self.axes.levels  # 0 where continuous
+        # Every coordinate is of exactly one of these four kinds.
+        self.floats, self.bits = self.levels == 0, self.levels == 2
+        self.integers = (self.levels > 2) & self.ranges.ordered
+        self.choices = (self.levels > 2) & ~self.ranges.ordered
+        # Bits and small integers are stored in a byte each.
+        small = np.isin([whole.low, whole.high, whole.step - 1], range(256)).all()
+        self.dtype = np.dtype("u1" if small else "<f8")
+
+        # A variable that is inactive, or left out of a start, takes its own start or the middle of its range.
+        middle = self._with_constants(self.axes.numbers(np.full(self.size, 0.5)))
+        self.defaults = np.where(np.isnan(whole.start), middle, whole.start)
+        listed = isinstance(constraints, Iterable) and not isinstance(constraints, str)
+        self.constraints: list[Any] = list(constraints) if listed else [constraints]  # type: ignore[arg-type]
+        self._rules = [self._rule(constraint) for constraint in self.constraints]
+        self.starts = [self._checked_start(values) for values in starts]
+        if not starts and np.isfinite(whole.start).any() and self.allows(self._settled(self.defaults)):
+            self.starts = [self._settled(self.defaults)]
+
+    @cached_property
+    def names(self) -> list[str]:
+        """The name of each coordinate, such as "c" or "use[3]"."""
+        names = (name for slot in self.layout.slots.values() for name in slot.names())
+        return [name for name, free in zip(names, self._free, strict=True) if free]
+
+    @cached_property
+    def count(self) -> float:
+        """How many points there are at most: infinite if any coordinate is continuous."""
+        return math.inf if self.floats.any() or self.size > 1000 else math.prod(map(float, self.levels))
+
+    def numbers(self, points: Array) -> Array:
+        """The nearest valid numbers."""
+        return self._settled(self._with_constants(self.axes.numbers(points)))
+
+    def points(self, numbers: Array) -> Array:
+        return self.axes.points(numbers if self._constants is None else numbers[..., self._free])
+
+    def snap(self, points: Array) -> Array:
+        """The points as they would be evaluated: inside the bounds, on their levels, alike where inactive."""
+        return self.points(self.numbers(points))
+
+    def sample(self, rng: np.random.Generator, count: int) -> Array:
+        """Uniform points, not snapped; along an axis without a bound, within its scale of the start."""
+        low, high = np.maximum(self.lower, 0), np.minimum(self.upper, 1)
+        return low + (high - low) * rng.random((count, self.size))
+
+    def active(self, points: Array) -> Array:
+        """Which coordinates are in effect."""
+        return self.layout.active(self.numbers(points))[..., self._free]
+
+    def allows(self, numbers: Array) -> bool:
+        return all(holds(rule, self.decode(numbers)) for rule in self._rules)
+
+    def decode(self, numbers: Array) -> Any:
+        """A new `x`, which the receiver is free to change."""
+        slots: Iterable = self.layout.slots.values()
+        if self.layout.conditional:
+            active = self.layout.active(numbers)
+            slots = [slot for slot in slots if not slot.needs or active[slot.place].all()]
+        values = {slot.name: slot.variable.value(numbers[slot.place]) for slot in slots}
+        return values[LONE_NAME] if self.lone else values
+
+    def encode(self, x: Any, complete: bool = True) -> Array:
+        """The numbers of `x`. Unless it must be complete, a variable left out takes its default."""
+        values = self._values(x)
+        numbers = self.defaults.copy()
+        for name, value in values.items():
+            with about(name):
+                given = self.variables[name].numbers(value)
+                numbers[self.layout.slots[name].place] = given if self.variables[name].dims else given[0]
+        if complete:
+            needed = self.layout.active(numbers) & self._free
+            for name, slot in self.layout.slots.items():
+                if name not in values and needed[slot.place].any():
+                    raise InputError(f"the point has no value for variable {name!r}")
+        return self._settled(numbers)
+
+    def flatten(self, x: Any) -> dict[str, Any]:
+        """One entry for each scalar in `x`, named as in `names`: the columns of a table."""
+        row: dict[str, Any] = {}
+        for name, value in self._values(x).items():
+            if self.variables[name].dims:
+                row.update(zip(self.layout.slots[name].names(), np.ravel(value).tolist(), strict=True))
+            else:
+                row[name] = value
+        return row
+
+    def _values(self, x: Any) -> Mapping[str, Any]:
+        if self.lone:
+            return {LONE_NAME: x}
+        if not isinstance(x, Mapping):
+            raise InputError(f"a point must be a dict from variables' names to values, not {x!r}")
+        for name in x:
+            if name not in self.variables:
+                raise InputError(unknown("variable", name, self.variables))
+        return x
+
+    def _starts(self, start: Any) -> list[Mapping[str, Any]]:
+        if start is None:
+            return []
+        several = isinstance(start, list | tuple | np.ndarray)
+        if several and self.lone:
+            variable = self.variables[LONE_NAME]
+            if isinstance(variable, Choice):
+                several = repr(start) not in variable.labels
+            elif variable.dims:
+                several = np.array(start, dtype=object).ndim > len(variable.dims)
+        try:
+            return [self._values(x) for x in (start if several else [start])]
+        except InputError as error:
+            raise InputError(f"in start, {error}") from None
+
+    def _checked_start(self, values: Mapping[str, Any]) -> Array:
+        try:
+            numbers = self.encode(values[LONE_NAME] if self.lone else values, complete=False)
+        except InputError as error:
+            raise InputError(f"in start, {error}") from None
+        for rule in self._rules:
+            if not holds(rule, x := self.decode(numbers)):
+                raise InputError(f"the start {x!r} breaks constraint {name_of(rule)}")
+        return numbers
+
+    def _rule(self, constraint: object) -> Callable[[Any], Any]:
+        if isinstance(constraint, str):
+            return Expression(constraint, self.variables, self.lone)
+        if not callable(constraint):
+            raise InputError(f"a constraint must be a function of the point or text, not {constraint!r}")
+        return constraint
+
+    def _with_constants(self, numbers: Array) -> Array:
+        if self._constants is None:
+            return numbers
+        whole = np.tile(self._constants, (*numbers.shape[:-1], 1))
+        whole[..., self._free] = numbers
+        return whole
+
+    def _settled(self, numbers: Array) -> Array:
+        """Inactive variables are no reason to call two points different."""
+        return (
+            np.where(self.layout.active(numbers), numbers, self.defaults)
+            if self.layout.conditional
+            else numbers
+        )
+
+
+def _named(variables: object) -> dict[str, Variable]:
+    if isinstance(variables, Variable):
+        return {LONE_NAME: variables}
+    if not isinstance(variables, Mapping) or not variables:
+        raise InputError(f"a space is a variable, such as Float(0, 1), or a dict of them, not {variables!r}")
+    for name, variable in variables.items():
+        if not isinstance(name, str) or not name:
+            raise InputError(f"a variable's name must be text, not {name!r}")
+        if not isinstance(variable, Variable):
+            raise InputError(f"variable {name!r} must be a Float, Int, Bool or Choice, not {variable!r}")
+    return dict(variables)
+
+
+def _unbounded(variable: Variable) -> bool:
+    if not isinstance(variable, Float | Int):
+        return False
+    return -math.inf in np.array(variable.low, dtype=object) or math.inf in np.array(
+        variable.high, dtype=object
+    )

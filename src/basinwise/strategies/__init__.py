@@ -1,0 +1,5 @@
+"""Who proposes the next point. `protocol.py` says how to write one."""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,0 +1,10 @@
+from .auto import Auto as Auto
+from .es import ES as ES
+from .protocol import Search as Search
+from .protocol import Step as Step
+from .protocol import Strategy as Strategy
+from .protocol import Task as Task
+from .racos import Racos as Racos
+from .sac import SAC as SAC
+from .simple import OnePlusOne as OnePlusOne
+from .simple import Random as Random

@@ -1,0 +1,5 @@
+"""The default strategy. `scheduler.py` picks a plan, and each plan is a page that says which search runs when."""
+
+from basinwise.strategies.auto.scheduler import Auto
+
+__all__ = ["Auto"]

@@ -1,0 +1,126 @@
+"""Runs a search's steps side by side, and passes on only the points that are worth an evaluation."""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from basinwise.space import Array, Space
+from basinwise.strategies.protocol import Step, Strategy, Task
+from basinwise.strategies.simple import Random
+from basinwise.strategies.untried import Untried
+from basinwise.trials import key_of
+
+# How many steps in a row may pick a point that is already being evaluated.
+MOST_COLLISIONS = 4
+
+
+@dataclass(slots=True, eq=False)
+class Proposal:
+    """A point out for evaluation, and the steps that wait for its value."""
+
+    numbers: Array
+    point: Array
+    key: int
+    steps: list[Step] = field(default_factory=list)
+
+    @classmethod
+    def of(cls, numbers: Array, space: Space) -> Proposal:
+        point = space.points(numbers)
+        return cls(numbers, point, key_of(point))
+
+
+class Driver:
+    def __init__(self, strategy: Strategy, task: Task, pending: Iterable[Proposal] = ()) -> None:
+        self.task = task
+        self._answered: deque[tuple[Step, float]] = deque()
+        self._yielded: deque[Step] = deque()
+        self._out: dict[int, Proposal] = {}
+        for proposal in pending:
+            proposal.steps.clear()  # those of an earlier search
+            self.send_out(proposal)
+        self._untried = Untried(task, self._out)
+        self._full_patience = self._patience = 200 + 2 * task.space.size
+        # A space of constants has one point, and nothing to search.
+        self._search = (strategy if task.space.size else Random()).start(task)
+
+    def propose(self, count: int) -> list[Proposal]:
+        """So many new points; fewer only if the space has no more."""
+        proposals: list[Proposal] = []
+        wasted = collisions = 0
+        while len(proposals) < count and wasted < self._patience and collisions < MOST_COLLISIONS * count:
+            steps = self._gather(count - len(proposals))
+            wasted += not steps
+            for proposal in self._snapped(steps):
+                step, row = proposal.steps[0], self.task.history.row_of(proposal.key)
+                if not self.task.noisy and proposal.key in self._out:
+                    del self.task.in_flight[step]
+                    self._out[proposal.key].steps.append(step)
+                    collisions += 1
+                elif not self.task.noisy and row is not None:
+                    self._answer(step, float(self.task.history.values[row]))
+                    wasted += 1
+                elif self.task.space.constraints and not self.task.space.allows(proposal.numbers):
+                    self._answer(step, math.inf)
+                    wasted += 1
+                else:
+                    del self.task.in_flight[step]
+                    proposals.append(self.send_out(proposal))
+                    wasted = 0
+        # A search that is stuck on what it knows gets less time before each stand-in.
+        stuck = wasted >= self._patience
+        self._patience = (
+            max(10, self._patience // 2) if stuck else min(self._full_patience, 2 * self._patience)
+        )
+        while len(proposals) < count and (numbers := self._untried.find()) is not None:
+            proposals.append(self.send_out(Proposal.of(numbers, self.task.space)))
+        return proposals
+
+    def send_out(self, proposal: Proposal) -> Proposal:
+        """Note that a point is being evaluated, whoever chose it."""
+        self._out[proposal.key] = proposal
+        self.task.in_flight[proposal] = proposal.point
+        return proposal
+
+    def take_back(self, proposal: Proposal, value: float) -> None:
+        """Hand over a value, which the caller has put in the history."""
+        if self._out.get(proposal.key) is proposal:
+            del self._out[proposal.key]
+        del self.task.in_flight[proposal]
+        for step in proposal.steps:
+            self._answered.append((step, value))
+
+    def _gather(self, count: int) -> list[Step]:
+        """Steps that have a point ready. All learn their values first, so that new steps know the most."""
+        while self._answered:
+            self._advance(*self._answered.popleft())
+        for _ in range(count - len(self._yielded)):
+            self._advance(self._search.step(), None)
+        return [self._yielded.popleft() for _ in range(min(count, len(self._yielded)))]
+
+    def _advance(self, step: Step, value: float | None) -> None:
+        try:
+            self.task.in_flight[step] = step.send(value)  # type: ignore[arg-type]
+        except StopIteration:
+            return
+        self._yielded.append(step)
+
+    def _snapped(self, steps: list[Step]) -> list[Proposal]:
+        space, raw = self.task.space, [self.task.in_flight[step] for step in steps]
+        if len(steps) == 1:  # NumPy is quicker on a vector than on a stack of one
+            numbers = space.numbers(raw[0])
+            snapped = [(numbers, space.points(numbers))]
+        else:
+            numbers = space.numbers(np.reshape(raw, (len(raw), space.size)))
+            snapped = list(zip(numbers, space.points(numbers), strict=True))
+        if math.isnan(numbers.sum()):
+            raise FloatingPointError(f"{type(self._search).__name__} proposed a point that is not a number")
+        return [Proposal(*both, key_of(both[1]), [step]) for step, both in zip(steps, snapped, strict=True)]
+
+    def _answer(self, step: Step, value: float) -> None:
+        del self.task.in_flight[step]
+        self._answered.append((step, value))

@@ -1,0 +1,1 @@
+from basinwise.strategies.simple import OnePlusOne as ES

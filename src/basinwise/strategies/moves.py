@@ -1,0 +1,43 @@
+"""Random changes to a point that suit each kind of variable."""
+
+import numpy as np
+
+from basinwise.space import Array, Space
+
+
+def mutated(
+    space: Space, rng: np.random.Generator, points: Array, where: Array, spread: Array | float
+) -> Array:
+    """Snapped points with the coordinates in `where` moved.
+
+    A float takes a normal step of deviation `spread`. So does an integer, but it moves at least one level.
+    A bit flips, and a choice takes another option.
+    """
+    if space.bits.all():
+        return np.where(where, 1 - points, points)
+    steps = spread * rng.standard_normal(points.shape)
+    moved = reflected(space, points + steps)
+    if not space.floats.all():
+        levels = np.maximum(space.levels, 2)
+        other = (points + (1 + np.floor(rng.random(points.shape) * (levels - 1))) / levels) % 1
+        moved = np.where(space.choices, other, np.where(space.bits, 1 - points, moved))
+    if space.integers.any():
+        here = space.axes.shifted(points, 0)
+        ahead, back = (space.axes.shifted(points, sign * np.sign(steps)) for sign in (1, -1))
+        stayed = space.integers & (space.axes.shifted(moved, 0) == here)
+        moved = np.where(stayed, np.where(ahead == here, back, ahead), moved)
+    return space.snap(np.where(where, moved, points))
+
+
+def reflected(space: Space, points: Array) -> Array:
+    """Bounce off the bounds, so that steps do not pile up on them."""
+    points = np.where(points < space.lower, 2 * space.lower - points, points)
+    return np.clip(np.where(points > space.upper, 2 * space.upper - points, points), space.lower, space.upper)
+
+
+def some_coordinates(rng: np.random.Generator, count: int, size: int, expected: Array | float = 1.0) -> Array:
+    """`count` masks that each pick about `expected` of `size` coordinates, and never none."""
+    masks = rng.random((count, size)) < np.reshape(expected, (-1, 1)) / size
+    empty = np.flatnonzero(~masks.any(axis=1))
+    masks[empty, rng.integers(size, size=len(empty))] = True
+    return masks

@@ -1,0 +1,62 @@
+"""Finds an allowed point that has not been tried, when the search itself offers none."""
+
+import itertools
+from collections.abc import Container, Iterator
+
+import numpy as np
+
+from basinwise.space import Array
+from basinwise.strategies.moves import mutated, some_coordinates
+from basinwise.strategies.protocol import Task
+from basinwise.trials import key_of
+
+LISTABLE = 300_000  # a space of up to so many points is gone through in full before it is called spent
+MOST_DRAWS = 100_000
+MOST_NUMBERS = 30_000_000  # drawn in all, which bounds the wait in a wide space
+BATCH = 32
+
+
+class Untried:
+    def __init__(self, task: Task, pending: Container[int]) -> None:
+        self._task, self._pending = task, pending
+        self._listing = self._every_point() if task.space.count <= LISTABLE else None
+
+    def find(self) -> Array | None:
+        """The point's numbers, or None if there is no such point to be found."""
+        task, space = self._task, self._task.space
+        draws = min(MOST_DRAWS, MOST_NUMBERS // max(1, space.size)) if self._listing is None else 2 * BATCH
+        drawn = (row for k in range(draws // BATCH * bool(space.size)) for row in self._draw(k))
+        for numbers in itertools.chain(drawn, self._listing or ()):
+            key = key_of(space.points(numbers))
+            new = key not in self._pending and task.history.row_of(key) is None
+            if (new or task.noisy) and space.allows(numbers):
+                return numbers
+        return None
+
+    def _draw(self, attempt: int) -> Array:
+        """Near the best point, or near any, or anywhere, in turn."""
+        space, rng, history = self._task.space, self._task.rng, self._task.history
+        if history.size and attempt % 3 < 2:
+            rows = (
+                np.full(BATCH, history.best) if attempt % 3 == 0 else rng.integers(history.size, size=BATCH)
+            )
+            where = some_coordinates(rng, BATCH, space.size, rng.choice([1, 2, 4], BATCH))
+            spread = 10 ** rng.uniform(-2.5, -0.5, (BATCH, 1))
+            return space.numbers(mutated(space, rng, history.points[rows], where, spread))
+        points = space.sample(rng, BATCH)
+        if attempt > 2:
+            # Limits on a sum or a count leave only a corner, which uniform draws miss in many dimensions.
+            low, high = np.maximum(space.lower, 0), np.minimum(space.upper, 1)
+            corners = np.array([low, (low + high) / 2, high])[rng.integers(3, size=BATCH)]
+            pull = 1 - rng.random((BATCH, 1)) ** 3
+            pulled = np.where(rng.random(points.shape) < pull, corners, points)
+            points = pulled if attempt % 2 else points + pull * (corners - points)
+        return space.numbers(points)
+
+    def _every_point(self) -> Iterator[Array]:
+        space = self._task.space
+        order = self._task.rng.permutation(int(space.count))
+        for begin in range(0, len(order), 1024):
+            chunk = order[begin : begin + 1024, None]
+            levels = chunk // (np.cumprod(space.levels) // space.levels) % space.levels
+            yield from space.numbers(space.axes.shifted(np.zeros(levels.shape), levels))

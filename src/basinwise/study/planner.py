@@ -1,0 +1,128 @@
+"""Decides what to evaluate next. It keeps nothing of its own: it rebuilds itself from the record's events.
+
+From the last trial for which the search was started anew, each ask is made again and checked against the
+record, so a resumed study goes on exactly as an unbroken one. Where they differ (another strategy, seed,
+space or release), the search starts anew from the history.
+"""
+
+from __future__ import annotations
+
+import numpy as np
+
+from basinwise.space import Array
+from basinwise.strategies.driver import Driver, Proposal
+from basinwise.strategies.protocol import Strategy, Task
+from basinwise.study.noise import NoiseCheck
+from basinwise.study.record import Record
+from basinwise.trials import History, Trial
+
+
+class Planner:
+    def __init__(self, record: Record, strategy: Strategy) -> None:
+        self._record, self._strategy, self._space = record, strategy, record.space
+        self.history = History(record.space)
+        self._noise = NoiseCheck(record.settings.noisy)
+        self._driver: Driver | None = None
+        self._fresh = False
+        self._out: dict[int, Proposal] = {}
+        self._numbers: list[Array] = []  # of each row of the history
+        self._tick = 0
+        self._replay_from = next((trial.asked for trial in reversed(record.trials) if trial.fresh), 0)
+
+    def ask(self, count: int) -> list[Trial]:
+        """So many new trials; fewer only if the space has no more."""
+        self.catch_up()
+        proposals = self._propose(count, len(self._record.trials), self._record.settings.budget)
+        if not proposals:
+            return []
+        trials = self._record.begin([proposal.numbers for proposal in proposals], "planned", self._fresh)
+        self._note_out(trials, proposals)
+        self._tick += 1
+        return trials
+
+    def catch_up(self) -> None:
+        events = self._record.events
+        while self._tick < len(events):
+            event = events[self._tick]
+            if isinstance(event, Trial):
+                self._learn(event)
+            elif not self._replayed(event):
+                inside = [trial for trial in event if trial.space is self._space]
+                self._note_out(inside, [self._foreign(trial.numbers) for trial in inside])
+            self._tick += 1
+
+    def has(self, numbers: Array) -> bool:
+        """Whether this point has been asked already."""
+        self.catch_up()
+        key = Proposal.of(numbers, self._space).key
+        return self.history.row_of(key) is not None or any(key == out.key for out in self._out.values())
+
+    def _replayed(self, trials: list[Trial]) -> bool:
+        first = trials[0]
+        if first.origin != "planned" or self._tick < self._replay_from or not (first.fresh or self._driver):
+            return False
+        if first.fresh:
+            self._driver = None
+        proposals = self._propose(len(trials), first.id, first.budget)
+        if len(proposals) == len(trials) and all(
+            trial.space is self._space and np.array_equal(trial.numbers, proposal.numbers)
+            for trial, proposal in zip(trials, proposals, strict=True)
+        ):
+            self._note_out(trials, proposals)
+            return True
+        self._driver = None
+        return False
+
+    def _propose(self, count: int, asked: int, budget: int | None) -> list[Proposal]:
+        budget = budget or self._horizon(asked)
+        # Trials that an edited space left out have used up budget, unseen by the search.
+        budget -= asked - self.history.size - len(self._out)
+        if self._driver is None or self._driver.task.retired:
+            self._driver, self._fresh = self._new_driver(asked, budget), True
+        self._driver.task.budget = budget
+        proposals = self._noise_check(budget)
+        proposals += self._driver.propose(count - len(proposals))
+        return proposals or self._noise_check(budget, spent=True)
+
+    def _horizon(self, asked: int) -> int:
+        """A budget for the search to plan with when the study has none: it doubles as it is approached."""
+        horizon = max(100, 50 * self._space.size)
+        while horizon < 1.25 * asked:
+            horizon *= 2
+        return horizon
+
+    def _new_driver(self, asked: int, budget: int) -> Driver:
+        rng = np.random.default_rng([self._record.settings.seed or 0, asked])
+        task = Task(self._space, self.history, rng, budget, self._noise.noisy)
+        return Driver(self._strategy, task, self._out.values())
+
+    def _noise_check(self, budget: int, spent: bool = False) -> list[Proposal]:
+        if not self._noise.wants_repeat(self.history, budget, spent):
+            return []
+        if any(self.history.row_of(proposal.key) is not None for proposal in self._out.values()):
+            return []  # a repeat is under way
+        return [self._foreign(self._numbers[self.history.best])]
+
+    def _foreign(self, numbers: Array) -> Proposal:
+        """A proposal that no step of the search waits for."""
+        proposal = Proposal.of(numbers, self._space)
+        return self._driver.send_out(proposal) if self._driver else proposal
+
+    def _note_out(self, trials: list[Trial], proposals: list[Proposal]) -> None:
+        self._fresh = False
+        for trial, proposal in zip(trials, proposals, strict=True):
+            self._out[trial.id] = proposal
+
+    def _learn(self, trial: Trial) -> None:
+        if (proposal := self._out.pop(trial.id, None)) is None:
+            return
+        history, loss = self.history, trial.loss(self._record.settings.sign)
+        earlier = history.row_of(proposal.key)
+        self._noise.observe(loss, None if earlier is None else float(history.values[earlier]))
+        better_from_outside = trial.origin != "planned" and loss < history.best_value
+        history.append(proposal.point, loss, proposal.key)
+        self._numbers.append(trial.numbers)
+        if self._driver:
+            self._driver.take_back(proposal, loss)
+            if better_from_outside or self._noise.noisy != self._driver.task.noisy:
+                self._driver = None

@@ -1,0 +1,95 @@
+"""A study's trials in memory: the truth from which all else is rebuilt."""
+
+from __future__ import annotations
+
+import math
+import threading
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+from pathlib import Path
+from typing import Any
+
+from basinwise.space import Array, Space
+from basinwise.study.outcome import Failure, Outcome
+from basinwise.study.settings import Settings
+from basinwise.trials import Origin, Trial
+
+# Trials that were asked together, or one that finished.
+Event = list[Trial] | Trial
+
+
+class Record:
+    """A trial that an edited space leaves out keeps its old space. It counts, but is not learnt from."""
+
+    path: Path | None = None
+    lost_constraints = 0  # functions that the study was made with, and that its file could not hold
+
+    def __init__(self, space: Space, settings: Settings) -> None:
+        self.space, self.settings = space, settings
+        self.trials: list[Trial] = []
+        self.events: list[Event] = []  # an event's tick is its index
+        self.pending: dict[int, Trial] = {}
+        self.best: Trial | None = None  # by its one value, noisy or not
+        self.best_loss = math.inf
+        self.failures = 0
+        self.since_best = 0
+        self._lock = threading.RLock()
+
+    @property
+    def finished(self) -> int:
+        return len(self.trials) - len(self.pending)
+
+    def writing(self) -> AbstractContextManager[Any]:
+        """Changes go inside this, and are kept all or none. It may be nested."""
+        return self._lock
+
+    def update(self, **settings: Any) -> None:
+        vars(self.settings).update(settings)
+
+    def begin(self, numbers: Sequence[Array], origin: Origin, fresh: bool = False) -> list[Trial]:
+        space, tick, budget = self.space, len(self.events), self.settings.budget
+        trials = [
+            Trial(
+                i, space, row.astype(space.dtype, copy=False), origin, asked=tick, budget=budget, fresh=fresh
+            )
+            for i, row in enumerate(numbers, len(self.trials))
+        ]
+        self._note_asked(trials)
+        return trials
+
+    def finish(self, trial: Trial, outcome: Outcome | Failure, seconds: float | None) -> None:
+        self._note_finished(trial, outcome, seconds)
+
+    def close(self) -> None:
+        """There is nothing to release."""
+
+    def copy_from(self, trials: Sequence[Trial]) -> None:
+        """Take on copies of another record's trials, as known points."""
+        for trial in trials:
+            (copy,) = self.begin([trial.numbers], "added" if trial.state != "pending" else "given")
+            copy.space, copy.numbers = trial.space, trial.numbers
+            if trial.state != "pending":
+                self.finish(copy, outcome_in(trial), trial.seconds)
+
+    def _note_asked(self, trials: list[Trial]) -> None:
+        self.events.append(trials)
+        self.trials += trials
+        for trial in trials:
+            self.pending[trial.id] = trial
+
+    def _note_finished(self, trial: Trial, outcome: Outcome | Failure, seconds: float | None) -> None:
+        if isinstance(outcome, Failure):
+            trial.state, trial.error = "failed", outcome.reason
+            self.failures += 1
+        else:
+            trial.state, trial.value, trial.constraints = "done", outcome.value, outcome.constraints
+        trial.seconds, trial.finished = seconds, len(self.events)
+        self.events.append(trial)
+        del self.pending[trial.id]
+        self.since_best += 1
+        if (loss := trial.loss(self.settings.sign)) < self.best_loss and trial.space is self.space:
+            self.best, self.best_loss, self.since_best = trial, loss, 0
+
+
+def outcome_in(trial: Trial) -> Outcome | Failure:
+    return Failure(trial.error or "") if trial.value is None else Outcome(trial.value, trial.constraints)

@@ -1,0 +1,111 @@
+"""A trial, as users see it, and the history, as searches see it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any, Literal
+
+import numpy as np
+
+from basinwise.space import Array, Space
+
+State = Literal["pending", "done", "failed"]
+# Who chose the point: the study's own plan; the user, to be evaluated; or the user, with its value.
+Origin = Literal["planned", "given", "added"]
+
+
+@dataclass(slots=True, eq=False, repr=False)
+class Trial:
+    """One evaluation. `value` is in the objective's own sign, and None unless the trial is done."""
+
+    id: int
+    space: Space
+    numbers: Array
+    origin: Origin = "planned"
+    state: State = "pending"
+    value: float | None = None
+    error: str | None = None
+    seconds: float | None = None
+    constraints: tuple[float, ...] = ()  # as the evaluation revealed them: each is met if at most 0
+
+    # What it takes to play the study again: the ticks of its clock at which the trial was asked and
+    # finished, the budget at the time, and whether the search was started anew for it.
+    asked: int = 0
+    finished: int | None = None
+    budget: int | None = None
+    fresh: bool = False
+
+    @property
+    def x(self) -> Any:
+        return self.space.decode(self.numbers)
+
+    @property
+    def feasible(self) -> bool:
+        return not self.constraints or max(self.constraints) <= 0
+
+    def loss(self, sign: int) -> float:
+        """The value to minimise. Failures and broken constraints rank worst."""
+        return sign * self.value if self.value is not None and self.feasible else math.inf
+
+    def __repr__(self) -> str:
+        outcome = {"pending": "", "done": f", value={self.value!r}", "failed": f", error={self.error!r}"}
+        return f"Trial(id={self.id}, x={self.x!r}, state={self.state!r}{outcome[self.state]})"
+
+
+def key_of(point: Array) -> int:
+    """Equal for equal snapped points. A 64-bit hash, since the bytes would double the history's memory."""
+    return hash(point.astype(float, copy=False).tobytes())
+
+
+class History:
+    """Finished points in the order that they finished, always minimising, with failures at infinity."""
+
+    def __init__(self, space: Space) -> None:
+        self.size = 0
+        self.best = -1  # the row of the lowest value, the earliest of equals; -1 while none is finite
+        self.best_value = math.inf
+        self._points = np.empty((16, space.size), dtype=np.float32 if space.bits.all() else float)
+        self._values = np.empty(16)
+        self._rows: dict[int, int] = {}
+
+    @classmethod
+    def of(cls, trials: Iterable[Trial], space: Space, sign: int) -> History:
+        """The history of those trials that are finished and lie in the space."""
+        history = cls(space)
+        usable = [trial for trial in trials if trial.state != "pending" and trial.space is space]
+        for trial in sorted(usable, key=lambda trial: trial.finished or 0):
+            history.append(space.points(trial.numbers), trial.loss(sign))
+        return history
+
+    @property
+    def points(self) -> Array:
+        return self._points[: self.size]
+
+    @property
+    def values(self) -> Array:
+        return self._values[: self.size]
+
+    def append(self, point: Array, value: float, key: int | None = None) -> None:
+        if self.size == len(self._values):
+            self._points, self._values = _doubled(self._points), _doubled(self._values)
+        self._points[self.size], self._values[self.size] = point, value
+        self._rows.setdefault(key_of(point) if key is None else key, self.size)
+        if value < self.best_value:
+            self.best, self.best_value = self.size, value
+        self.size += 1
+
+    def row_of(self, key: int) -> int | None:
+        """Where the point with this key was first evaluated."""
+        return self._rows.get(key)
+
+    def ranked(self) -> Array:
+        """Rows from best to worst: failures last, and the earlier of equals first."""
+        return np.argsort(self.values, kind="stable")
+
+
+def _doubled(rows: Array) -> Array:
+    longer = np.empty((2 * len(rows), *rows.shape[1:]), dtype=rows.dtype)
+    longer[: len(rows)] = rows
+    return longer
