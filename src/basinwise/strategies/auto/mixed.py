@@ -1,10 +1,12 @@
 """The plan for mixed spaces."""
 
 from basinwise.strategies.protocol import Plan, Task
-from basinwise.strategies.simple import OnePlusOne
+from basinwise.strategies.searches.surrogate import Surrogate
 
 
 def plan(task: Task) -> Plan:
-    search = OnePlusOne().start(task)
+    search = Surrogate(task)
     while True:
+        if search.done:
+            search = Surrogate(task, task.history.size)
         yield search.step()

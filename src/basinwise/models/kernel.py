@@ -1,0 +1,87 @@
+"""The covariance of the Gaussian process: a quadratic trend, and a Matérn term for what the trend misses."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from basinwise.space import Array, Space
+
+LONGEST_CODE = 24  # a choice with more options gets codes that are only nearly equidistant
+CHOICE_GAP = 0.6  # between two options, as a share of an ordered variable's range
+
+
+class Features:
+    """Points as vectors in which distance has a meaning: each option of a choice is a corner of a simplex."""
+
+    def __init__(self, space: Space) -> None:
+        self._plain, self._choices = np.flatnonzero(~space.choices), np.flatnonzero(space.choices)
+        self._levels = space.levels[self._choices]
+        self._codes = [_codes(levels) for levels in self._levels]
+        widths = [codes.shape[1] for codes in self._codes]
+        self.owners = np.concatenate([self._plain, np.repeat(self._choices, widths).astype(int)])
+
+    def __call__(self, points: Array) -> Array:
+        options = np.minimum(points[:, self._choices] * self._levels, self._levels - 1).astype(int)
+        coded = [codes[column] for codes, column in zip(self._codes, options.T, strict=True)]
+        return np.concatenate([points[:, self._plain], *coded], axis=1, dtype=float)
+
+
+def _codes(options: int) -> Array:
+    if options <= LONGEST_CODE:
+        return np.eye(options) * CHOICE_GAP / np.sqrt(2)
+    signs = np.random.default_rng(options).choice([-1.0, 1.0], (options, LONGEST_CODE))
+    return signs * CHOICE_GAP / np.sqrt(2 * LONGEST_CODE)
+
+
+class Kernel:
+    """Between scaled features, with the trend centred on the origin."""
+
+    def __init__(self, logs: Array) -> None:
+        self.rough, self.linear, self.squares, self.products, self.sharpness = np.exp(logs)
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        inner = left @ right.T
+        distance = self._distance(left, right, inner)
+        covariance = (self.rough + distance * (self.rough + self.rough / 3 * distance)) * np.exp(-distance)
+        covariance += inner * (self.linear + self.products * inner)
+        covariance += (self.squares * left**2) @ (right**2).T
+        return covariance
+
+    def variance(self, rows: Array) -> Array:
+        squared = rows**2
+        inner = squared.sum(axis=1)
+        trend = inner * (self.linear + self.products * inner) + self.squares * (squared**2).sum(axis=1)
+        return self.rough + trend
+
+    def derivatives(self, rows: Array, weights: Array, inverse: Array) -> tuple[Array, Array]:
+        """K′·weights and trace(inverse·K′), for the log of each parameter and then of each feature's scale."""
+        inner, squared = rows @ rows.T, rows**2
+        distance = self._distance(rows, rows, inner)
+        decay = self.rough * np.exp(-distance)
+        slope = (1 + distance) * decay / -3  # dk/dr, divided by r
+        by_parameter = [
+            (1 + distance * (1 + distance / 3)) * decay,
+            self.linear * inner,
+            self.squares * squared @ squared.T,
+            self.products * inner**2,
+            slope * distance**2,
+        ]
+        # By the scale of feature z, K′ = slope·(z − z′)² + trend·z·z′ + 4·squares·z²·z′².
+        slope *= self.sharpness**2
+        cross = 2 * self.linear + 4 * self.products * inner - 2 * slope
+        column = weights[:, None]
+        products = squared * (slope @ column + 4 * self.squares * (weights @ squared))
+        products += slope @ (squared * column) + rows * (cross @ (rows * column))
+        traces = 2 * (inverse * slope).sum(axis=0) @ squared
+        traces += (rows * ((inverse * cross) @ rows) + 4 * self.squares * squared * (inverse @ squared)).sum(
+            0
+        )
+        return (
+            np.column_stack([*(each @ weights for each in by_parameter), products]),
+            np.concatenate([[np.vdot(each, inverse) for each in by_parameter], traces]),
+        )
+
+    def _distance(self, left: Array, right: Array, inner: Array) -> Array:
+        squared = (left**2).sum(axis=1)[:, None] - 2 * inner
+        squared += (right**2).sum(axis=1)
+        return self.sharpness * np.sqrt(np.abs(squared, out=squared), out=squared)
