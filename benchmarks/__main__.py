@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import argparse
 import math
+import os
 from pathlib import Path
 
 from benchmarks import runs, tables
+from benchmarks.applied.fitting import NIST_FOLDER
 from benchmarks.problem import Case
 from benchmarks.solvers import SOLVERS
 from benchmarks.suites import SUITES
@@ -22,6 +24,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--instances", type=int, nargs="+", default=[1, 2, 3])
     add("--budget", type=int, help="in the unit of the checkpoints (default: the last one)")
     add("--held-out", action="store_true", help="run the problems set aside from tuning, and only those")
+    add("--nist", metavar="FOLDER", help=f"of NIST's data files (default: ${NIST_FOLDER})")
     add("--workers", type=int, default=1)
     add("--peers", nargs="*", metavar="NAME", help="rerun these peers (no name: all) on the same cases")
     add("--by-function", action="store_true", help="also print each function beside its best peer")
@@ -45,6 +48,9 @@ def chosen_cases(args: argparse.Namespace) -> list[Case]:
         for instance in args.instances
         if str(function) in (args.functions or names) and n in (args.sizes or [n])
     ]
+    if NIST_FOLDER not in os.environ and (fits := {c for c in cases if str(c[0]).startswith("nist-")}):
+        print("Leaving out the NIST fits: give their folder with --nist")
+        cases = [case for case in cases if case not in fits]
     if not cases:
         raise SystemExit(f"No problem of {args.suite} matches these options")
     return cases
@@ -61,6 +67,8 @@ def rivals(args: argparse.Namespace, record: dict) -> list[dict]:
 
 def main() -> None:
     args = make_parser().parse_args()
+    if args.nist:
+        os.environ[NIST_FOLDER] = args.nist
     if args.load:
         record = runs.load(args.load)
     else:
