@@ -71,6 +71,16 @@ class Search(Protocol):
     def step(self) -> Step: ...
 
 
+@dataclass
+class Planned:
+    """A search that takes its steps from a plan."""
+
+    plan: Plan
+
+    def step(self) -> Step:
+        return next(self.plan)
+
+
 @runtime_checkable
 class Strategy(Protocol):
     """Settings only, so that one object can serve many studies."""

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from basinwise.strategies.auto import bits, floats, mixed, noisy
-from basinwise.strategies.protocol import Plan, Search, Step, Task
+from basinwise.strategies.protocol import Plan, Planned, Search, Task
 
 
 @dataclass(frozen=True)
@@ -11,7 +11,7 @@ class Auto:
     """Model-based searches, scheduled by what the evaluations show. docs/search.md explains them."""
 
     def start(self, task: Task) -> Search:
-        return _Scheduler(_plan(task))
+        return Planned(_plan(task))
 
 
 def _plan(task: Task) -> Plan:
@@ -23,11 +23,3 @@ def _plan(task: Task) -> Plan:
     if space.floats.all():
         return floats.plan(task)
     return mixed.plan(task)
-
-
-@dataclass
-class _Scheduler:
-    plan: Plan
-
-    def step(self) -> Step:
-        return next(self.plan)

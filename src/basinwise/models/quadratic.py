@@ -1,0 +1,104 @@
+"""A local quadratic model: its fit by the least change to its Hessian, and its minimum within a ball."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.linalg import lapack
+
+from basinwise.space import Array
+
+# Prior variances, beside 1 for the change of the Hessian.
+CUBIC = 1e-3  # of the third derivatives, at the distance of the near points
+FAR = 2e-4  # of whatever else the model misses, which grows with distance
+OUTLYING = 1e-3  # of a value, relative to its own size: a penalty must not bend the model
+
+
+def eigh(matrix: Array) -> tuple[Array, Array]:
+    """NumPy's wrapper would cost more than the algebra at these sizes."""
+    return lapack.dsyev(matrix)[:2]
+
+
+@dataclass
+class Quadratic:
+    """m(s) = gradient·s + s·hessian·s / 2."""
+
+    gradient: Array
+    hessian: Array
+
+    def __call__(self, step: Array) -> float:
+        return float(step @ (self.gradient + 0.5 * self.hessian @ step))
+
+    @cached_property
+    def spectrum(self) -> tuple[Array, Array]:
+        return eigh(self.hessian)
+
+    def lowest(self, radius: float = 1.0) -> Array:
+        """The minimum within the radius, by Newton's method on the multiplier (Moré and Sorensen)."""
+        curvatures, axes = self.spectrum
+        slopes = self.gradient @ axes / radius
+        size = math.sqrt(slopes @ slopes)
+        if size == 0:
+            return np.zeros(len(slopes))
+        floor = 1e-12 * (size + max(-curvatures[0], curvatures[-1]))
+        shift = max(0.0, max(abs(slopes[0]), floor) - curvatures[0])
+        for _ in range(30):
+            step = slopes / (curvatures + shift)
+            if (length := math.sqrt(step @ step)) < 1.02:
+                break
+            shift += (length - 1) * length**2 / (step @ (step / (curvatures + shift)))
+        return -radius * (axes @ step)
+
+    def lowest_within(self, normals: Array, room: Array) -> Array:
+        """The minimum within the unit ball and `normals @ s <= room`, walking from wall to wall."""
+        step = self.lowest()
+        if (normals @ step <= room).all():
+            return step
+        size, here = len(step), np.zeros(len(step))
+        held = np.zeros(len(room), dtype=bool)
+        if (touching := np.flatnonzero(room <= 0)).size:  # hold the walls that the slope presses against
+            held[touching] = np.linalg.lstsq(normals[touching].T, -self.gradient)[0] > 0
+        while (count := int(held.sum())) < size:
+            if count:
+                along = np.linalg.qr(normals[held].T, mode="complete")[0][:, count:]
+                foot = here - along @ (here @ along)
+                within = Quadratic(
+                    (self.gradient + self.hessian @ foot) @ along, along.T @ self.hessian @ along
+                )
+                step = foot + along @ within.lowest(math.sqrt(max(1 - foot @ foot, 1e-4)))
+            approach = normals @ (step - here)
+            reach = np.full(len(room), np.inf)
+            np.divide(room - normals @ here, approach, out=reach, where=~held & (approach > 1e-200))
+            if reach[wall := reach.argmin()] >= 1:
+                return step
+            here, held[wall] = here + max(reach[wall], 0) * (step - here), True
+        return here
+
+
+def fit(directions: Array, distances: Array, rises: Array, hessian: Array) -> Quadratic:
+    """The quadratic through the origin that explains the rises with the least change to `hessian`.
+
+    Points come nearest first. This is kriging with a Taylor series as the prior: with no cubic terms and
+    no noise it is Powell's least Frobenius norm update. Each equation is divided by its squared distance,
+    which keeps the system well scaled however far the distances spread.
+    """
+    count, size = directions.shape
+    bends = rises / distances**2
+    misfit = bends - 0.5 * np.einsum("ij,ij->i", directions @ hessian, directions)
+    relative = distances / distances[min(count - 1, size)]
+    cosines = directions @ directions.T
+    kernel = cosines**2 * (1 + cosines * (CUBIC * relative) * relative[:, None])
+    typical = np.sort(np.abs(bends))[count // 2] or 1.0
+    kernel.flat[:: count + 1] += (
+        FAR * relative**2 + OUTLYING * np.minimum(np.abs(bends) / typical, 1e50) ** 2 + 1e-10
+    )
+    linear = directions / distances[:, None]
+    solved = lapack.dposv(kernel, np.column_stack([linear, misfit]), lower=True, overwrite_a=True)[1]
+    normal = linear.T @ solved
+    normal.flat[:: size + 2] += 1e-14 * normal.trace()
+    gradient = lapack.dgesv(normal[:, :size], normal[:, size])[2]
+    weights = solved[:, size] - solved[:, :size] @ gradient
+    return Quadratic(gradient, hessian + 2 * (directions.T * weights) @ directions)

@@ -1,0 +1,125 @@
+"""One run of a covariance-adapting evolution strategy, on every kind of variable."""
+
+import math
+from collections import deque
+from statistics import NormalDist
+
+import numpy as np
+
+from basinwise.models.categorical import Categorical
+from basinwise.models.gaussian import Gaussian, default_population
+from basinwise.space import Array
+from basinwise.strategies.protocol import Step, Task
+
+DISCRETE_MOVES = (
+    0.4  # how many discrete coordinates of a sample still change, on average, once it has settled
+)
+LEAST_DEVIATION = 1e-13
+FLAT = 1e-11  # values that differ by this share of the run's first spread have converged
+
+
+class Evolution:
+    """There is no barrier: whenever a population's worth of values is in, the distribution moves.
+
+    `spread` is a deviation, one for each coordinate, or a matrix A for the covariance AAᵀ. With
+    `trust_centre`, choices and bits begin near the centre's rather than uniform.
+    """
+
+    def __init__(
+        self,
+        task: Task,
+        centre: Array,
+        spread: Array | float = 0.2,
+        population: int | None = None,
+        trust_centre: bool = False,
+    ) -> None:
+        self.task, space = task, task.space
+        self.population = population or default_population(space.size)
+        self.done, self.best_value = False, math.inf
+        self._ordered = np.flatnonzero(space.floats | space.integers)
+        self._unordered = np.flatnonzero(space.choices | space.bits)
+        self._margin = min(0.2, DISCRETE_MOVES / max(1, np.count_nonzero(space.levels)))
+        self.gaussian: Gaussian | None = None
+        self._categorical: Categorical | None = None
+        if len(ordered := self._ordered):
+            factor = np.broadcast_to(spread, np.shape(spread) or space.size)
+            factor = factor[ordered] if factor.ndim == 1 else factor[np.ix_(ordered, ordered)]
+            self.gaussian = Gaussian(centre[ordered], factor, self.population)
+            self._confine(self.gaussian)
+        if len(unordered := self._unordered):
+            favourite = space.snap(centre)[unordered] if trust_centre else None
+            self._categorical = Categorical(space.levels[unordered], self._margin, favourite)
+        self._drawn: list[Array] = []
+        self._told: list[tuple[float, Array]] = []
+        self._medians: deque[float] = deque(maxlen=2 * (10 + 30 * min(space.size, 100) // self.population))
+        self._first_spread = 0.0
+
+    def step(self) -> Step:
+        self._drawn = self._drawn or list(self.sample(self.population))
+        point = self._drawn.pop()
+        self._told.append(((yield point), point))
+        if len(self._told) == self.population:
+            values, points = map(np.array, zip(*self._told, strict=True))
+            self._told, self._drawn = [], []
+            self.learn(points, values)
+
+    def sample(self, count: int) -> Array:
+        """Points may lie outside the bounds or between levels; they are learnt from as drawn."""
+        points = np.empty((count, self.task.space.size))
+        if self.gaussian:
+            points[:, self._ordered] = self.gaussian.sample(self.task.rng, count)
+        if self._categorical:
+            points[:, self._unordered] = self._categorical.sample(self.task.rng, count)
+        return points
+
+    def learn(self, points: Array, values: Array) -> None:
+        order = np.argsort(values, kind="stable")
+        points, values = points[order], values[order]
+        self.best_value = min(self.best_value, values[0])
+        if self.gaussian:
+            self.gaussian.update(points[:, self._ordered])
+            if values[0] == values[int(0.7 * len(values))] < math.inf and not self.task.space.levels.any():
+                self.gaussian.sigma *= 1.5  # a plateau tells nothing, so look further
+            self._confine(self.gaussian)
+        if self._categorical:
+            weights = np.maximum(0, math.log((len(values) + 1) / 2) - np.log(np.arange(1, len(values) + 1)))
+            rate = min(0.25, math.sqrt(len(values) / len(self._unordered)) / 5)
+            self._categorical.update(points[:, self._unordered], weights / weights.sum(), rate)
+        self.done = self.done or self._has_ended(values)
+
+    def _confine(self, gaussian: Gaussian) -> None:
+        """Keep the mean within reach of the bounds, and each integer within reach of its neighbours."""
+        space, ordered = self.task.space, self._ordered
+        lower, upper = space.lower[ordered], space.upper[ordered]
+        least: Array | float = 0.0
+        if space.integers.any():
+            mean = np.full(space.size, 0.5)
+            mean[ordered] = gaussian.mean
+            above, here, below = space.axes.shifted(np.tile(mean, (3, 1)), np.array([[1], [0], [-1]]))[
+                :, ordered
+            ]
+            cell = np.maximum(above - here, here - below)
+            least = cell / 2 / NormalDist().inv_cdf(1 - self._margin / 2)
+            whole = space.integers[ordered]
+            gaussian.mean = np.where(whole, np.clip(gaussian.mean, below, above), gaussian.mean)
+        gaussian.keep_deviations(least, (upper - lower) / 3)
+        gaussian.mean = np.clip(gaussian.mean, lower - gaussian.deviations, upper + gaussian.deviations)
+
+    def _has_ended(self, values: Array) -> bool:
+        """Converged, degenerate, or no longer getting better."""
+        medians, typical = self._medians, float(values[len(values) // 3])
+        medians.append(typical)
+        if gaussian := self.gaussian:
+            floats = gaussian.deviations[self.task.space.floats[self._ordered]]
+            if (len(floats) and floats.max() < LEAST_DEVIATION) or gaussian.condition > 1e14:
+                return True
+        if math.isfinite(typical):
+            self._first_spread = self._first_spread or typical - float(values[0])
+        if len(medians) >= 10:
+            recent = [medians[-i] for i in range(1, 11)]
+            if max(recent) < math.inf and max(recent) - values[0] <= FLAT * self._first_spread:
+                return True
+        if len(medians) != medians.maxlen:
+            return False
+        earlier, later = np.sort(np.reshape(medians, (2, -1)))[:, len(medians) // 4]
+        return later >= earlier and not self.task.noisy
