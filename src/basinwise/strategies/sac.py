@@ -1,0 +1,173 @@
+"""Sampling and classification: Algorithm 1 of Qian and Yu, "On Sampling-and-Classification Optimization in
+Discrete Domains". Label the best of a sample positive, learn a region that holds them, and sample that."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from basinwise.errors import InputError, whole_number
+from basinwise.space import Array
+from basinwise.strategies.classifiers import Classifier, CoordinateShrinking, Examples, Region
+from basinwise.strategies.estimators import Estimator
+from basinwise.strategies.protocol import Search, Step, Task
+
+REDRAWS = 4
+PATIENCE = 5  # evaluations a variable without a gain, by which nearly every single change has been tried
+
+
+@dataclass(frozen=True)
+class SAC:
+    """The defaults are the paper's RACOS, read with a region for each sample and with elitism.
+
+    classifier: `CoordinateShrinking`, `LinearClassifier`, one of scikit-learn's, or your own `Classifier`.
+    balance: λ, the chance of sampling the learnt region rather than the whole space.
+    samples: m, the size of a generation.
+    quantile: the share of a generation that is positive, with whatever ties with it.
+    thresholds: α₁, α₂, ... in place of the quantile; the last goes on. Negate them when maximising.
+    per_sample: learn a region for each sample; as printed, one serves a whole generation.
+    elitist: keep the best point so far among the examples; as printed, it is forgotten.
+    sequential: learn after every evaluation, from the best m points so far, and not by generations.
+        It moves on from a local optimum, and `elitist` does not apply.
+    """
+
+    classifier: Any = field(default_factory=CoordinateShrinking)
+    balance: float = 0.95
+    samples: int = 10
+    quantile: float = 0.1
+    thresholds: Sequence[float] | None = None
+    per_sample: bool = True
+    elitist: bool = True
+    sequential: bool = False
+
+    def __post_init__(self) -> None:
+        whole_number("samples", self.samples)
+        for name in ("balance", "quantile"):
+            if not 0 <= getattr(self, name) <= 1:
+                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)!r}")
+        if self.thresholds is not None and (np.ndim(self.thresholds) != 1 or not len(self.thresholds)):
+            raise InputError(
+                f"thresholds must be a list of values, one a generation, not {self.thresholds!r}"
+            )
+        usable = isinstance(self.classifier, Classifier) or hasattr(self.classifier, "predict")
+        if not usable or isinstance(self.classifier, type):
+            raise InputError(
+                "classifier must be an object such as CoordinateShrinking(), LinearClassifier() "
+                f"or a scikit-learn classifier, not {self.classifier!r}"
+            )
+
+    @classmethod
+    def as_printed(cls, **settings: Any) -> SAC:
+        """Algorithms 1 and 2 to the letter."""
+        return cls(per_sample=False, elitist=False, **settings)
+
+    def start(self, task: Task) -> Search:
+        return _Sequential(self, task) if self.sequential else _ByGenerations(self, task)
+
+
+def as_classifier(classifier: Any) -> Classifier:
+    return classifier if isinstance(classifier, Classifier) else Estimator(classifier)
+
+
+class _Sample(NamedTuple):
+    """Sorts best first, and the newest of equals first, which lets a search drift across a plateau."""
+
+    value: float
+    age: int
+    point: Array
+
+
+class _SacSearch:
+    """The loop. Its two subclasses differ in which samples they learn from, and when."""
+
+    def __init__(self, settings: SAC, task: Task) -> None:
+        self.settings, self.task, self._size = settings, task, int(settings.samples)
+        self._quota = max(1, round(settings.quantile * self._size))
+        self._learn = as_classifier(settings.classifier).learner(task)
+        self._regions: Iterator[Region] | None = None
+        self._training: list[_Sample] = []
+        self._arrived: list[_Sample] = []
+        self._ages = itertools.count(0, -1)
+        self._rows_read = 0
+
+    def _read_history(self) -> None:
+        """Every finished trial is a sample, whoever proposed it."""
+        history = self.task.history
+        for row in range(self._rows_read, history.size):
+            self._arrived.append(_Sample(history.values.item(row), next(self._ages), history.points[row]))
+        self._rows_read = history.size
+
+    def _classify(self, generation: int, most_by_quantile: int) -> None:
+        """Lines 4 and 5. Ties with the threshold are positive, since sign(0) = +1; failures never are."""
+        schedule, candidates = self.settings.thresholds, self._training
+        if schedule is None:
+            threshold, candidates = candidates[self._quota - 1].value, candidates[:most_by_quantile]
+        else:
+            threshold = schedule[min(generation, len(schedule)) - 1]
+        positives = sum(sample.value <= threshold and sample.value < math.inf for sample in candidates)
+        self._regions = None
+        if positives:
+            points = [sample.point for sample in self._training]
+            regions = self._learn(Examples(points[:positives], points[positives:], threshold))
+            self._regions = regions if self.settings.per_sample else itertools.repeat(next(regions))
+
+    def _draw(self) -> Array:
+        """Line 8. Without a positive, or with an empty region, the whole space is all there is."""
+        point = None
+        if self._regions is not None and self.task.rng.random() < self.settings.balance:
+            point = self._draw_inside(self._regions)
+        return self.task.space.sample(self.task.rng, 1)[0] if point is None else point
+
+    def _draw_inside(self, regions: Iterator[Region]) -> Array | None:
+        return next(regions).sample()
+
+
+class _ByGenerations(_SacSearch):
+    _generation = 0
+
+    def step(self) -> Step:
+        self._read_history()
+        if len(self._arrived) >= self._size:
+            generation, self._arrived = sorted(self._arrived)[: self._size], []
+            if self.settings.elitist and self._training and self._training[0] < generation[0]:
+                generation.insert(0, self._training[0])
+            self._training = generation
+            self._generation += 1
+            self._classify(self._generation, most_by_quantile=len(generation))
+        point = self._draw()
+        value = yield point
+        if self.task.history.size == self._rows_read:  # answered for free, yet one of the generation
+            self._arrived.append(_Sample(value, next(self._ages), self.task.space.snap(point)))
+
+
+class _Sequential(_SacSearch):
+    _last_gain = 0
+
+    def step(self) -> Step:
+        self._read_history()
+        if self._arrived and len(self._training) + len(self._arrived) >= self._size:
+            arrived, self._arrived = sorted(self._arrived), []
+            if not self._training or arrived[0].value < self._training[0].value:
+                self._last_gain = self._rows_read
+            if not self._training or arrived[0] < self._training[-1]:
+                self._training = sorted(self._training + arrived)[: self._size]
+                # Only the newest of equals are positive: a crowd would cross a plateau more slowly.
+                self._classify(self._rows_read // self._size, most_by_quantile=self._quota)
+        # At a local optimum, forget the examples: the next m points, drawn about it, take their place.
+        if self._rows_read - self._last_gain > PATIENCE * self.task.space.size + 2 * self._size:
+            self._training = []
+        yield self._draw()
+
+    def _draw_inside(self, regions: Iterator[Region]) -> Array | None:
+        """The driver would answer a known point for free, but it is several times quicker to draw again."""
+        for region in itertools.islice(regions, REDRAWS):
+            for _ in range(REDRAWS):
+                point = region.sample()
+                if point is None or not self.task.known(point):
+                    return point
+        return point
