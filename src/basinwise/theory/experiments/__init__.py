@@ -1,0 +1,1 @@
+"""Every experiment of both papers. Each returns its figures, and claims set beside what was measured."""
