@@ -12,8 +12,9 @@ import numpy as np
 from basinwise.space import Array, Space
 
 State = Literal["pending", "done", "failed"]
-# Who chose the point: the study's own plan; the user, to be evaluated; or the user, with its value.
-Origin = Literal["planned", "given", "added"]
+# Who chose the point. The search ("planned"); the user, to be evaluated ("given") or with its value ("added");
+# or the study, to measure noise and compare rivals ("repeated") or to measure the winner ("confirming").
+Origin = Literal["planned", "given", "added", "repeated", "confirming"]
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -45,6 +46,11 @@ class Trial:
     def feasible(self) -> bool:
         return not self.constraints or max(self.constraints) <= 0
 
+    @property
+    def violation(self) -> float:
+        """By how much the worst of the revealed constraints is broken."""
+        return max((0.0, *self.constraints))
+
     def loss(self, sign: int) -> float:
         """The value to minimise. Failures and broken constraints rank worst."""
         return sign * self.value if self.value is not None and self.feasible else math.inf
@@ -52,6 +58,12 @@ class Trial:
     def __repr__(self) -> str:
         outcome = {"pending": "", "done": f", value={self.value!r}", "failed": f", error={self.error!r}"}
         return f"Trial(id={self.id}, x={self.x!r}, state={self.state!r}{outcome[self.state]})"
+
+
+def finished_in(trials: Iterable[Trial], space: Space) -> list[Trial]:
+    """The trial behind each row of a history."""
+    usable = [trial for trial in trials if trial.state != "pending" and trial.space is space]
+    return sorted(usable, key=lambda trial: trial.finished or 0)
 
 
 def key_of(point: Array) -> int:
@@ -69,14 +81,16 @@ class History:
         self._points = np.empty((16, space.size), dtype=np.float32 if space.bits.all() else float)
         self._values = np.empty(16)
         self._rows: dict[int, int] = {}
+        self.firsts: list[int] = []  # for each row, the row at which its point was first evaluated
 
     @classmethod
     def of(cls, trials: Iterable[Trial], space: Space, sign: int) -> History:
         """The history of those trials that are finished and lie in the space."""
         history = cls(space)
-        usable = [trial for trial in trials if trial.state != "pending" and trial.space is space]
-        for trial in sorted(usable, key=lambda trial: trial.finished or 0):
-            history.append(space.points(trial.numbers), trial.loss(sign))
+        if rows := finished_in(trials, space):
+            points = space.points(np.array([trial.numbers for trial in rows]))
+            for point, trial in zip(points, rows, strict=True):
+                history.append(point, trial.loss(sign))
         return history
 
     @property
@@ -87,11 +101,15 @@ class History:
     def values(self) -> Array:
         return self._values[: self.size]
 
+    @property
+    def distinct(self) -> int:
+        return len(self._rows)
+
     def append(self, point: Array, value: float, key: int | None = None) -> None:
         if self.size == len(self._values):
             self._points, self._values = _doubled(self._points), _doubled(self._values)
         self._points[self.size], self._values[self.size] = point, value
-        self._rows.setdefault(key_of(point) if key is None else key, self.size)
+        self.firsts.append(self._rows.setdefault(key_of(point) if key is None else key, self.size))
         if value < self.best_value:
             self.best, self.best_value = self.size, value
         self.size += 1

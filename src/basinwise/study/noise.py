@@ -2,37 +2,60 @@
 
 import math
 
-from basinwise.trials import History
+from basinwise.trials import Trial
 
 LEAST_BUDGET = 10  # with fewer evaluations, nothing could be done about noise
 FIRST_CHECK = 4  # after so many values
 ROUNDING = 1e-12  # a relative difference that the order of a sum can explain
+REMEASURING = 1.7  # noise may shrink with the value, so it is measured again when the study has grown so much
 
 
 class NoiseCheck:
     """The best point is repeated once; and again if values prove coarse enough to repeat by chance."""
 
     def __init__(self, declared: bool | None) -> None:
-        self.noisy = bool(declared)
+        self.since: float = -1 if declared else math.inf  # the tick from which the study is noisy
+        self.last_repeat: Trial | None = None
         self._open = declared is None
         self._repeats = 0
+        self._firsts: dict[int, Trial] = {}
         self._values: set[float] = set()
         self._coarse = False
 
-    def observe(self, value: float, earlier: float | None) -> None:
-        """Take in a value, beside the first one at the same point if there is one."""
+    @property
+    def noisy(self) -> bool:
+        return self.since < math.inf
+
+    def observe(self, trial: Trial) -> None:
         if not self._open:
             return
-        if earlier is not None:
+        earlier = self._firsts.setdefault(hash(trial.numbers.tobytes()), trial)
+        if earlier is not trial:
             self._repeats += 1
-            if math.isfinite(value + earlier) and not math.isclose(value, earlier, rel_tol=ROUNDING):
-                self.noisy, self._open = True, False
-        elif math.isfinite(value) and not self._coarse:
-            self._coarse = value in self._values
-            self._values.add(value)
+            if _differ(trial, earlier):
+                self.since, self._open = trial.finished or 0, False
+        elif not self._coarse and trial.value is not None and math.isfinite(trial.value):
+            self._coarse = trial.value in self._values
+            self._values.add(trial.value)
 
-    def wants_repeat(self, history: History, budget: int, spent: bool = False) -> bool:
-        """`spent` says that the space has no new point left."""
-        if not self._open or budget < LEAST_BUDGET or history.best < 0 or self._repeats > self._coarse:
+    def unchecked(self, budget: int | None) -> bool:
+        """Whether the first repeat is still to come."""
+        return self._open and not self._repeats and (budget or LEAST_BUDGET) >= LEAST_BUDGET
+
+    def due(self, finished: int, budget: int | None, urgent: bool = False) -> bool:
+        """Whether to repeat the best point now. It is `urgent` when the run would otherwise end."""
+        last = self.last_repeat
+        if last and last.state == "pending":
             return False
-        return spent or history.size >= FIRST_CHECK * (1 + 3 * self._repeats)
+        if self.noisy:
+            return finished >= (REMEASURING * last.id + 2 if last else FIRST_CHECK)
+        if not self._open or self._repeats > self._coarse or (budget or LEAST_BUDGET) < LEAST_BUDGET:
+            return False
+        return urgent or finished >= FIRST_CHECK * (1 + 3 * self._repeats)
+
+
+def _differ(one: Trial, other: Trial) -> bool:
+    if one.value is None or other.value is None:
+        return False
+    pairs = zip((one.value, *one.constraints), (other.value, *other.constraints), strict=False)
+    return any(math.isfinite(a + b) and not math.isclose(a, b, rel_tol=ROUNDING) for a, b in pairs)

@@ -12,8 +12,9 @@ import numpy as np
 from basinwise.space import Array
 from basinwise.strategies.driver import Driver, Proposal
 from basinwise.strategies.protocol import Strategy, Task
-from basinwise.study.noise import NoiseCheck
+from basinwise.study.confirmation import most_measurements
 from basinwise.study.record import Record
+from basinwise.study.repeater import Repeater
 from basinwise.trials import History, Trial
 
 
@@ -21,21 +22,29 @@ class Planner:
     def __init__(self, record: Record, strategy: Strategy) -> None:
         self._record, self._strategy, self._space = record, strategy, record.space
         self.history = History(record.space)
-        self._noise = NoiseCheck(record.settings.noisy)
+        self._repeater = Repeater(record, self.history)
         self._driver: Driver | None = None
         self._fresh = False
         self._out: dict[int, Proposal] = {}
-        self._numbers: list[Array] = []  # of each row of the history
         self._tick = 0
         self._replay_from = next((trial.asked for trial in reversed(record.trials) if trial.fresh), 0)
 
     def ask(self, count: int) -> list[Trial]:
         """So many new trials; fewer only if the space has no more."""
-        self.catch_up()
-        proposals = self._propose(count, len(self._record.trials), self._record.settings.budget)
-        if not proposals:
+        trials: list[Trial] = []
+        while (wanted := count - len(trials)) > 0:
+            self.catch_up()
+            more = self._repeater.ask() or self._ask_search(self._repeater.room(wanted))
+            if not (more := more or self._repeater.ask(urgent=True)):
+                break
+            trials += more
+        return trials
+
+    def _ask_search(self, count: int) -> list[Trial]:
+        record = self._record
+        if not (proposals := count and self._propose(count, len(record.trials), record.settings.budget)):
             return []
-        trials = self._record.begin([proposal.numbers for proposal in proposals], "planned", self._fresh)
+        trials = record.begin([proposal.numbers for proposal in proposals], "planned", self._fresh)
         self._note_out(trials, proposals)
         self._tick += 1
         return trials
@@ -74,15 +83,18 @@ class Planner:
         return False
 
     def _propose(self, count: int, asked: int, budget: int | None) -> list[Proposal]:
+        noisy = self._record.noise.since < self._tick
+        if budget and noisy:
+            budget = max(budget - most_measurements(budget), asked + count)
         budget = budget or self._horizon(asked)
         # Trials that an edited space left out have used up budget, unseen by the search.
         budget -= asked - self.history.size - len(self._out)
-        if self._driver is None or self._driver.task.retired:
-            self._driver, self._fresh = self._new_driver(asked, budget), True
+        if self._driver is None or self._driver.task.retired or self._driver.task.noisy != noisy:
+            rng = np.random.default_rng([self._record.settings.seed or 0, asked])
+            task = Task(self._space, self.history, rng, budget, noisy)
+            self._driver, self._fresh = Driver(self._strategy, task, self._out.values()), True
         self._driver.task.budget = budget
-        proposals = self._noise_check(budget)
-        proposals += self._driver.propose(count - len(proposals))
-        return proposals or self._noise_check(budget, spent=True)
+        return self._driver.propose(count)
 
     def _horizon(self, asked: int) -> int:
         """A budget for the search to plan with when the study has none: it doubles as it is approached."""
@@ -90,18 +102,6 @@ class Planner:
         while horizon < 1.25 * asked:
             horizon *= 2
         return horizon
-
-    def _new_driver(self, asked: int, budget: int) -> Driver:
-        rng = np.random.default_rng([self._record.settings.seed or 0, asked])
-        task = Task(self._space, self.history, rng, budget, self._noise.noisy)
-        return Driver(self._strategy, task, self._out.values())
-
-    def _noise_check(self, budget: int, spent: bool = False) -> list[Proposal]:
-        if not self._noise.wants_repeat(self.history, budget, spent):
-            return []
-        if any(self.history.row_of(proposal.key) is not None for proposal in self._out.values()):
-            return []  # a repeat is under way
-        return [self._foreign(self._numbers[self.history.best])]
 
     def _foreign(self, numbers: Array) -> Proposal:
         """A proposal that no step of the search waits for."""
@@ -117,12 +117,10 @@ class Planner:
         if (proposal := self._out.pop(trial.id, None)) is None:
             return
         history, loss = self.history, trial.loss(self._record.settings.sign)
-        earlier = history.row_of(proposal.key)
-        self._noise.observe(loss, None if earlier is None else float(history.values[earlier]))
-        better_from_outside = trial.origin != "planned" and loss < history.best_value
+        better_from_outside = trial.origin in ("given", "added") and loss < history.best_value
         history.append(proposal.point, loss, proposal.key)
-        self._numbers.append(trial.numbers)
+        self._repeater.rows.append(trial)
         if self._driver:
             self._driver.take_back(proposal, loss)
-            if better_from_outside or self._noise.noisy != self._driver.task.noisy:
+            if better_from_outside:
                 self._driver = None

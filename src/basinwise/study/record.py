@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from basinwise.space import Array, Space
+from basinwise.study.noise import NoiseCheck
 from basinwise.study.outcome import Failure, Outcome
 from basinwise.study.settings import Settings
 from basinwise.trials import Origin, Trial
@@ -33,6 +34,10 @@ class Record:
         self.best_loss = math.inf
         self.failures = 0
         self.since_best = 0
+        self.noise = NoiseCheck(settings.noisy)
+        self.confirming: list[Trial] = []  # the latest round of measurements of a winner
+        self.searched_since = False  # whether the search has gone on after that round
+        self.closing = False  # a rule would stop the run, once the winner is confirmed
         self._lock = threading.RLock()
 
     @property
@@ -66,7 +71,8 @@ class Record:
     def copy_from(self, trials: Sequence[Trial]) -> None:
         """Take on copies of another record's trials, as known points."""
         for trial in trials:
-            (copy,) = self.begin([trial.numbers], "added" if trial.state != "pending" else "given")
+            known: Origin = "confirming" if trial.origin == "confirming" else "added"
+            (copy,) = self.begin([trial.numbers], known if trial.state != "pending" else "given")
             copy.space, copy.numbers = trial.space, trial.numbers
             if trial.state != "pending":
                 self.finish(copy, outcome_in(trial), trial.seconds)
@@ -76,6 +82,13 @@ class Record:
         self.trials += trials
         for trial in trials:
             self.pending[trial.id] = trial
+        if (origin := trials[0].origin) == "confirming":
+            self.confirming = trials.copy() if self.searched_since else self.confirming + trials
+            self.searched_since = False
+        elif origin == "repeated":
+            self.noise.last_repeat = trials[-1]
+        elif origin != "given":
+            self.searched_since = True
 
     def _note_finished(self, trial: Trial, outcome: Outcome | Failure, seconds: float | None) -> None:
         if isinstance(outcome, Failure):
@@ -87,6 +100,8 @@ class Record:
         self.events.append(trial)
         del self.pending[trial.id]
         self.since_best += 1
+        if trial.space is self.space:
+            self.noise.observe(trial)
         if (loss := trial.loss(self.settings.sign)) < self.best_loss and trial.space is self.space:
             self.best, self.best_loss, self.since_best = trial, loss, 0
 

@@ -1,0 +1,73 @@
+"""Which of the points tried is truly the best, judging each by its neighbours as well as by its own luck."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from basinwise.models.repeats import Repeats
+from basinwise.models.smoothing import WINDOW, Smoother
+from basinwise.space import Array, Space
+from basinwise.study.threads import OneThread
+from basinwise.trials import History, Trial, finished_in
+
+# In deviations of the noise, above the lowest mean:
+CONTENDING = 8  # a point beyond is not the best
+INFORMATIVE = 200  # a point beyond would only blur the model's view of the best
+FEWEST_MODELLED = 6
+CAUTION = 0.5  # of two points that promise the same, prefer the one better known
+
+
+class Estimate(NamedTuple):
+    """Of a point's true value, to be minimised. `noise` is the deviation of one evaluation there."""
+
+    trial: Trial
+    mean: float
+    error: float
+    noise: float
+
+
+def believed(trials: Sequence[Trial], space: Space, sign: int) -> list[Estimate]:
+    """The points that may be the best, likeliest first. Empty if none has a usable value."""
+    rows, history = finished_in(trials, space), History.of(trials, space, sign)
+    if history.best < 0:
+        return []
+    repeats = Repeats(history)
+    if (lowest := repeats.means[repeats.best]) == math.inf:
+        return []
+    gaps = np.where(np.isfinite(repeats.means), repeats.means - lowest, math.nan)
+    noise = repeats.most_noise
+    contenders = np.flatnonzero(gaps <= CONTENDING * noise)
+    informative = gaps <= INFORMATIVE * noise
+    if len(contenders) > 1 and noise > 0 and informative.sum() > 1 and history.size >= FEWEST_MODELLED:
+        with OneThread():
+            means, errors, noises = _modelled(repeats, space, contenders, lowest + INFORMATIVE * noise)
+    else:
+        scatter = repeats.noise if repeats.freedom else np.std(gaps[contenders]) or math.inf
+        means, noises = repeats.means[contenders], np.full(len(contenders), scatter)
+        errors = noises / np.sqrt(repeats.counts[contenders])
+    usable = {group: row for row, group in enumerate(repeats.groups) if history.values[row] < math.inf}
+    return [
+        Estimate(rows[usable[contenders[k]]], float(means[k]), float(errors[k]), float(noises[k]))
+        for k in np.argsort(means + CAUTION * errors, kind="stable")[:WINDOW]
+    ]
+
+
+def _modelled(
+    repeats: Repeats, space: Space, contenders: Array, ceiling: float
+) -> tuple[Array, Array, Array]:
+    smoother, points = Smoother(space), repeats.points[contenders]
+    # The lowest single value may be a fluke far from where the search has settled.
+    leaders = points[np.argsort(repeats.means[contenders])[: 1 + len(contenders) // 10]]
+    apart = ((leaders - leaders.mean(axis=0)) ** 2).sum(axis=1)
+    smoother.fit(repeats, leaders[apart.argmin()], ceiling)
+    process = smoother.process
+    mean, deviation = process.predict(points)
+
+    def in_units(spread: Array | float) -> Array:
+        return (process.warp.inverse(mean + spread) - process.warp.inverse(mean - spread)) / 2
+
+    return process.warp.inverse(mean), in_units(deviation), in_units(process.noise)
