@@ -1,22 +1,35 @@
 """Evaluation in the caller's own process."""
 
-from basinwise.evaluation.backend import Evaluation, Objective, evaluate
-from basinwise.trials import Trial
+import atexit
+import os
+from collections import deque
+from typing import Any
+
+from basinwise.evaluation.backend import Evaluation, Job, Objective, evaluate
+from basinwise.evaluation.processes import kill_marked, new_mark
+from basinwise.evaluation.signals import Interrupts
 
 
 class InProcess:
     capacity = 1
 
-    def __init__(self, objective: Objective) -> None:
-        self._objective = objective
-        self._trials: list[Trial] = []
+    def __init__(self, objective: Objective, interrupts: Interrupts) -> None:
+        self.ended: deque[tuple[Job, Evaluation]] = deque()
+        self._objective, self._interrupts = objective, interrupts
+        self._mark = new_mark()
+        os.environ[self._mark] = "1"
 
-    def submit(self, trials: list[Trial]) -> None:
-        self._trials += trials
+    def submit(self, job: Job, x: Any) -> None:
+        self._job, self._x = job, x
 
-    def collect(self) -> list[tuple[Trial, Evaluation]]:
-        trial = self._trials.pop()
-        return [(trial, evaluate(self._objective, trial.x))]
+    def wait(self) -> None:
+        evaluation = evaluate(self._objective, self._x)
+        # An objective that caught the interrupt has returned a value for half of its work.
+        self._interrupts.check()
+        self.ended.append((self._job, evaluation))
 
     def close(self) -> None:
-        pass
+        os.environ.pop(self._mark, None)
+        if self._interrupts.received:
+            # Not at once: a notebook lives on, and may still need a server that the objective started.
+            atexit.register(kill_marked, self._mark)

@@ -1,30 +1,153 @@
 """`minimize` and `maximize`."""
 
-from typing import Any
+from __future__ import annotations
 
+import inspect
+import sys
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import Any, Concatenate, ParamSpec
+
+from basinwise.errors import ObjectiveError
 from basinwise.evaluation.backend import Objective
-from basinwise.evaluation.in_process import InProcess
-from basinwise.evaluation.loop import run
-from basinwise.space import Variables
+from basinwise.evaluation.command import Command
+from basinwise.evaluation.lock import sole_loop
+from basinwise.evaluation.loop import Loop
+from basinwise.evaluation.progress import showing
+from basinwise.evaluation.schedule import CALLBACK_STOPPED, Callback, Schedule, only_failures
+from basinwise.evaluation.signals import Terminated
+from basinwise.space import Constraint, Variables
+from basinwise.strategies.protocol import Strategy
 from basinwise.study import Result, Stopping, Study
+from basinwise.study.stored import StoredRecord, StudyPath
+from basinwise.trials import Trial
+
+Keywords = ParamSpec("Keywords")
+
+# With no rule to stop by: enough for a model of a small space, and for a few sweeps of a large one.
+LEAST_DEFAULT_BUDGET = 100
+DEFAULT_BUDGET_PER_VARIABLE = 25
 
 
-def minimize(
+def optimize(
+    direction: str,
     objective: Objective,
     space: Variables,
     *,
-    study: Any = None,
+    budget: int | None = None,
+    seed: int | None = None,
+    strategy: str | Strategy = "auto",
+    start: Any = None,
+    constraints: Constraint | Iterable[Constraint] = (),
+    noisy: bool | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+    vectorized: bool | int = False,
     target: float | None = None,
     patience: int | None = None,
     max_time: float | None = None,
-    callback: Any = None,
-    direction: str = "minimize",
-    **settings: Any,
+    study: StudyPath | None = None,
+    callback: Callable[[Trial], object] | None = None,
+    progress: bool | None = None,
 ) -> Result:
-    stopping = Stopping(target, patience, max_time)
-    with Study(space, study, direction=direction, **settings) as opened:
-        return run(opened, InProcess(objective), stopping, [callback] if callback else [])
+    """Find the point of `space` at which `objective` is best, in as few evaluations as possible.
+
+    Args:
+        objective: Gets a point and returns a number, or an `Outcome`. An `Exception` or NaN fails that trial.
+        space: A dict of variables, and the objective gets a dict; or one variable, and it gets the value.
+        budget: The most trials, resumed ones included. With no other rule to stop by, it defaults to that
+            of the stored study, or else to 25 for each variable and at least 100.
+        seed: Makes a serial run repeatable.
+        strategy: "auto", "racos", "sac", "es", "one-plus-one", "random", or a configured object.
+        start: A point, or a list of points, to evaluate first.
+        constraints: Functions of a point, or text such as "a + b <= 4", true where it may be evaluated.
+        noisy: Whether the same point gives varying values. By default, at most two repeats find out.
+        workers: How many evaluations run at once, each in a process of its own.
+        executor: A `concurrent.futures.Executor` or a Dask `Client` to evaluate on. It is left open.
+        timeout: Seconds after which an evaluation is killed, with all that it started, and fails.
+        vectorized: The objective gets a batch, with one more axis in front of each value, and returns a
+            value for each point. A number sets the size of the batch.
+        target: Stop at a value as good as this.
+        patience: Stop after so many evaluations with nothing better.
+        max_time: Begin no evaluation after so many seconds.
+        study: A file that keeps every trial. If it exists, the run goes on from it.
+        callback: Gets each finished trial, and may return True to stop.
+        progress: By default, a bar on a terminal and nothing elsewhere. True logs each new best there.
+
+    Raises:
+        InputError: An argument cannot be used. Nothing has been evaluated.
+        StudyError: The file is no study, is in use, or measures something else.
+        ObjectiveError: No evaluation succeeded, of 20 or of the whole budget.
+
+    Any exception that ends the search, Ctrl-C included, has what was found so far as its `result`.
+    """
+    stopping, watcher = Stopping(target, patience, max_time), Callback(callback)
+    settings: dict[str, Any] = {"seed": seed, "strategy": strategy, "start": start, "noisy": noisy}
+    settings |= objective.stored() if isinstance(objective, Command) else {}
+    opening = partial(Study, space, study, direction=direction, budget=budget, **settings)
+    with (
+        Loop(objective, workers=workers, executor=executor, timeout=timeout, vectorized=vectorized) as loop,
+        sole_loop(study),
+        _opened(opening, constraints, stopping) as opened,
+    ):
+        try:
+            return _search(opened, loop, Schedule(opened, stopping, watcher), progress)
+        except BaseException as error:
+            if isinstance(error, KeyboardInterrupt | Terminated):
+                opened.record.update(message="the run was interrupted" + "; it can be resumed" * bool(study))
+            vars(error)["result"] = opened.result()
+            raise
 
 
-def maximize(objective: Objective, space: Variables, **options: Any) -> Result:
-    return minimize(objective, space, direction="maximize", **options)
+def _opened(opening: Callable[..., Study], constraints: Any, stopping: Stopping) -> Study:
+    study = opening(constraints=constraints)
+    record = study.record
+    if study.budget is None and not stopping.given:
+        default = max(LEAST_DEFAULT_BUDGET, DEFAULT_BUDGET_PER_VARIABLE * study.space.size)
+        study.budget = (record.earlier_budget if isinstance(record, StoredRecord) else None) or default
+    room = min(study.budget or study.space.count, study.space.count)
+    if isinstance(record, StoredRecord) and only_failures(record) and record.finished >= room:
+        # Failures have used up everything, so the caller can only mean to try a mended objective.
+        record.discard_trials()
+        study.close()
+        return _opened(opening, study.space.constraints, stopping)
+    return study
+
+
+def _search(study: Study, loop: Loop, schedule: Schedule, progress: bool | None) -> Result:
+    record = study.record
+    record.update(message="")
+    with showing(record, study.budget, progress) as observers:
+        loop.run(study, schedule.next, [*observers, schedule.observe])
+    if only_failures(record) and schedule.message != CALLBACK_STOPPED:
+        record.update(message="every evaluation failed")
+        first, cause = loop.first_failure or (next(t for t in record.trials if t.state == "failed"), None)
+        which = "the only evaluation" if record.failures == 1 else f"all {record.failures:,} evaluations"
+        raise ObjectiveError(f"{which} failed; trial {first.id}, at {first.x!r}: {first.error}") from cause
+    record.update(message=schedule.message)
+    return study.result()
+
+
+def _towards(direction: str, run: Callable[Concatenate[str, Keywords], Result]) -> Callable[Keywords, Result]:
+    """`minimize` and `maximize` share one signature and one description."""
+
+    def search(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Result:
+        try:
+            return run(direction, *arguments, **keywords)
+        except (KeyboardInterrupt, Terminated) as interrupt:
+            if result := getattr(interrupt, "result", None):
+                print(f"\n{result}", file=sys.stderr, flush=True)
+            raise
+
+    signature = inspect.signature(run)
+    vars(search)["__signature__"] = signature.replace(parameters=list(signature.parameters.values())[1:])
+    search.__name__ = search.__qualname__ = direction
+    search.__doc__ = (run.__doc__ or "").replace(
+        "is best", f"is {'least' if 'min' in direction else 'greatest'}"
+    )
+    return search
+
+
+minimize = _towards("minimize", optimize)
+maximize = _towards("maximize", optimize)

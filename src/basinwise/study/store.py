@@ -1,6 +1,7 @@
 """The study's file: SQLite, with no pickle. docs/studies.md gives the format."""
 
 import json
+import os
 import sqlite3
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -41,21 +42,30 @@ class Row(NamedTuple):
     constraints: str | None = None
 
 
+def check_place(path: Path) -> None:
+    if path.is_dir():
+        raise StudyError(f"{path} is a folder, not a study")
+    if not path.parent.is_dir():
+        raise StudyError(f"cannot create {path}: there is no folder {path.parent}")
+
+
 class Store:
-    """Each transaction is on the disk when it ends. Readers never hold up a writer."""
+    """Readers never hold up a writer.
+
+    A transaction that has ended survives the death of the process. One that holds a result survives a power
+    cut as well; for the others, which lose nothing that took time to get, the wait for the disk is saved.
+    """
 
     def __init__(self, path: Path, create: bool) -> None:
         self.path = path
-        if path.is_dir():
-            raise StudyError(f"{path} is a folder, not a study")
         if not (create or path.exists()):
             raise StudyError(f"there is no study at {path}")
-        if not path.parent.is_dir():
-            raise StudyError(f"cannot create {path}: there is no folder {path.parent}")
+        check_place(path)
         with self._errors_explained():
             self._db = sqlite3.connect(path, WAIT_FOR_WRITER, isolation_level=None, check_same_thread=False)
-            self._db.execute("PRAGMA synchronous = FULL")
         self._seen: int | None = None
+        self._log: str | None = None
+        self._holds_result = False
         try:
             self._open(create)
         except BaseException:
@@ -64,6 +74,7 @@ class Store:
 
     def _open(self, create: bool) -> None:
         with self._errors_explained():
+            self._db.execute("PRAGMA synchronous = FULL")
             if create and self._is_blank():
                 with self.transaction():
                     for statement in SCHEMA if self._is_blank() else ():
@@ -74,8 +85,10 @@ class Store:
                 raise StudyError(
                     f"{self.path} is in format {version}, of a newer basinwise; upgrade to open it"
                 )
-            if create:
-                self._pragma("journal_mode = WAL")
+            if self._pragma("journal_mode = WAL" if create else "journal_mode") == "wal":
+                # FULL would only add a flush of the log to each commit, and must be chosen before one begins.
+                self._db.execute("PRAGMA synchronous = NORMAL")
+                self._log = f"{self.path.resolve()}-wal"
 
     def close(self) -> None:
         self._db.close()
@@ -85,6 +98,13 @@ class Store:
         with self._errors_explained(), self._db:
             self._db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
             yield
+
+    def flush(self) -> None:
+        """Wait until the results that have been committed are on the disk."""
+        if self._holds_result and self._log:
+            with self._errors_explained(), open(self._log, "rb+", buffering=0) as log:  # noqa: PTH123
+                getattr(os, "fdatasync", os.fsync)(log)
+        self._holds_result = False
 
     def changed_elsewhere(self) -> bool:
         """Whether another connection has written since this was last asked."""
@@ -117,6 +137,16 @@ class Store:
     def finish(self, trial: int, **outcome: Any) -> None:
         columns = ", ".join(f"{name} = ?" for name in outcome)
         self._db.execute(f"UPDATE trials SET {columns} WHERE id = ?", [*outcome.values(), trial])
+        self._holds_result = True
+
+    def only_failures(self) -> bool:
+        """Whether all finished trials have failed. A study whose trials are all pending may yet do well."""
+        counts = "count(error), count(value), count(*) - count(finished)"
+        failed, done, pending = self._db.execute(f"SELECT {counts} FROM trials").fetchone()
+        return not done and (bool(failed) or not pending)
+
+    def delete_trials(self) -> None:
+        self._db.execute("DELETE FROM trials")
 
     def _is_blank(self) -> bool:
         # Reading first rolls back a creation that was cut short. SQLite takes a one-byte file for empty.
@@ -129,7 +159,7 @@ class Store:
     def _errors_explained(self) -> Iterator[None]:
         try:
             yield
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             if getattr(error, "sqlite_errorname", "") == "SQLITE_NOTADB":
                 raise StudyError(f"{self.path} is not a basinwise study") from None
             raise StudyError(f"cannot use the study {self.path}: {error}") from error

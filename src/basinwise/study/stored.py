@@ -44,8 +44,13 @@ class StoredRecord(Record):
     def _open(self, given: tuple[Space, Settings] | None) -> None:
         stored = self._store.settings()
         self._space_id = stored.pop("space", None)
+        self.earlier_budget: int | None = stored.get("budget")
         if given:
             space, settings = given
+            mended = settings.objective and stored.get("objective") not in (None, {}, settings.objective)
+            if mended and self._store.only_failures():  # they say nothing about the mended command
+                self._store.delete_trials()
+                stored = {}
             settings.follow(Settings(**stored) if stored else None)
             known, self._space_id = self._space_id, self._store.save_space(describe(space))
             if (known, stored) != (self._space_id, asdict(settings)):
@@ -82,6 +87,7 @@ class StoredRecord(Record):
             if ticks is not None and ticks != len(self.events):
                 self._read_again()  # memory is ahead of the file
             raise
+        self._store.flush()
 
     def update(self, **settings: Any) -> None:
         if changed := {
@@ -109,6 +115,11 @@ class StoredRecord(Record):
             seconds=seconds,
             constraints=json.dumps(trial.constraints) if trial.constraints else None,
         )
+
+    def discard_trials(self) -> None:
+        with self.writing():
+            self._store.delete_trials()
+        self._read_again()
 
     def close(self) -> None:
         self._store.close()

@@ -1,0 +1,6 @@
+"""An external command as an objective."""
+
+from basinwise.evaluation.command.command import Command
+from basinwise.evaluation.command.template import Flag
+
+__all__ = ["Command", "Flag"]

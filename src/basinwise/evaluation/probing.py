@@ -1,0 +1,61 @@
+"""Evaluates chosen points as trials of a study, outside its search and its budget."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from basinwise.evaluation.backend import Job, Objective
+from basinwise.evaluation.lock import sole_loop
+from basinwise.evaluation.loop import Loop
+from basinwise.evaluation.progress import showing
+from basinwise.evaluation.schedule import Callback
+from basinwise.space import Array
+from basinwise.study import Study
+from basinwise.trials import Trial
+
+
+@contextmanager
+def probing(
+    study: Study,
+    objective: Objective,
+    *,
+    budget: int | None = None,
+    callback: Callable[[Trial], object] | None = None,
+    progress: bool | None = None,
+    **means: Any,
+) -> Iterator[Callable[[Iterable[Array]], list[Trial]]]:
+    """Gives a function from points, as `numbers` that the space allows, to their finished trials in order.
+
+    It gives fewer trials than points once the callback has asked to stop. `budget` is only the length of the
+    progress bar. `means` are `workers`, `executor`, `timeout` and `vectorized`.
+    """
+    record, watcher = study.record, Callback(callback)
+    stopped = False
+
+    def observe(trial: Trial) -> None:
+        nonlocal stopped
+        stopped = watcher.stops(trial) or stopped
+
+    def evaluate(points: Iterable[Array]) -> list[Trial]:
+        waiting, trials = deque(points), list[Trial]()
+
+        def source(count: int, _running: int) -> Job:
+            if stopped or not waiting:
+                return []
+            with record.writing():
+                job = record.begin([waiting.popleft() for _ in range(min(count, len(waiting)))], "given")
+            trials.extend(job)
+            return job
+
+        loop.run(study, source, [*observers, observe])
+        return trials
+
+    with (
+        Loop(objective, **means) as loop,
+        sole_loop(study.path),
+        showing(record, budget and record.finished + budget, progress) as observers,
+    ):
+        yield evaluate

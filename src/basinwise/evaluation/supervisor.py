@@ -1,0 +1,37 @@
+"""Evaluation in child processes, under a time limit."""
+
+from typing import Any
+
+from basinwise.evaluation.backend import Evaluation, Objective
+from basinwise.evaluation.command import Command
+from basinwise.evaluation.processes import Children
+from basinwise.evaluation.worker import Worker, pickled
+
+
+class Supervisor:
+    """Any number of threads may evaluate at once. A command is its own process; a function gets a worker."""
+
+    def __init__(self, objective: Objective, timeout: float | None, *marks: str) -> None:
+        self._objective = objective if isinstance(objective, Command) else pickled(objective)
+        self._timeout, self._children = timeout, Children(*marks)
+        self._idle: list[Worker] = []
+
+    def evaluate(self, x: Any) -> Evaluation:
+        if isinstance(self._objective, Command):
+            return self._objective.evaluate(x, self._children, self._timeout)
+        try:
+            worker = self._idle.pop()
+        except IndexError:
+            worker = Worker(self._objective, self._children)
+        evaluation = worker.evaluate(x, self._timeout)
+        if worker.alive:
+            self._idle.append(worker)
+        return evaluation
+
+    def close(self) -> None:
+        idle, self._idle = self._idle, []
+        for worker in idle:
+            worker.dismiss()
+        for worker in idle:
+            worker.wait()
+        self._children.close()

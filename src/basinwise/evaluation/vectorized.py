@@ -1,0 +1,61 @@
+"""An objective that evaluates many points in one call."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from basinwise.evaluation.backend import Job, Objective, Outcomes
+from basinwise.space import Choice, Space, Variable
+from basinwise.space.space import LONE_NAME
+from basinwise.study import Failure, Outcome, outcome_of
+
+
+def batch_size(space: Space) -> int:
+    """An evolution strategy's usual population: in larger batches, a search learns less from each value."""
+    return 4 + int(3 * math.log(max(space.size, 1)))
+
+
+def stacked(job: Job) -> tuple[int, Any]:
+    """The number of points, and an `x` with one more axis in front. Inactive values are masked."""
+    space, points = job[0].space, [trial.x for trial in job]
+    if space.lone:
+        return len(job), _column(space.variables[LONE_NAME], points)
+    columns = {}
+    for name, variable in space.variables.items():
+        default = variable.value(space.defaults[space.layout.slots[name].place])
+        columns[name] = _column(variable, [x.get(name, default) for x in points])
+        if variable.when:
+            columns[name] = np.ma.array(columns[name])
+            columns[name][np.array([name not in x for x in points])] = np.ma.masked
+    return len(job), columns
+
+
+def _column(variable: Variable, values: list[Any]) -> Any:
+    kinds = set(map(type, variable.values)) if isinstance(variable, Choice) else set()
+    if kinds <= {int, float} or kinds in ({str}, {bool}):
+        return np.array(values)
+    return np.fromiter(values, object, len(values))
+
+
+@dataclass(frozen=True)
+class Vectorized:
+    objective: Objective
+
+    def __call__(self, batch: tuple[int, Any]) -> Outcomes | Failure:
+        count, x = batch
+        returned = self.objective(x)
+        values, constraints = returned if isinstance(returned, Outcome) else (returned, ())
+        try:
+            values = list(np.ma.filled(values, np.nan) if np.ma.isMA(values) else values)  # type: ignore
+        except TypeError:
+            values = [values]
+        if len(values) != count:
+            return Failure(
+                f"the objective must return one value for each of {count} points, not {len(values)}"
+            )
+        if len(constraints):
+            rows = zip(*constraints.values(), strict=True) if isinstance(constraints, dict) else constraints
+            values = [Outcome(*pair) for pair in zip(values, rows, strict=True)]
+        return Outcomes(map(outcome_of, values))

@@ -1,0 +1,125 @@
+"""A Python process that evaluates an objective, and that can crash or be killed without harm to the run.
+
+It is a new interpreter, and the objective comes by cloudpickle: nothing is forked, and the caller's script is
+not run again. Unlike a pool of multiprocessing, it can also be started from within a Dask worker.
+"""
+
+from __future__ import annotations
+
+import math
+import os
+import subprocess
+import sys
+import time
+from contextlib import suppress
+from multiprocessing import connection
+from typing import Any
+
+import cloudpickle
+
+from basinwise.errors import InputError
+from basinwise.evaluation.backend import Evaluation, Objective, evaluate, timed_out
+from basinwise.evaluation.processes import GRACE, Children, how_it_ended, python_running
+from basinwise.study import Failure
+
+POLL = 0.1  # seconds between looks at whether the worker lives: a child of its may keep the pipe open
+
+
+def pickled(objective: Objective) -> bytes:
+    try:
+        return cloudpickle.dumps(objective)
+    except Exception as error:
+        raise InputError(
+            f"the objective cannot be sent to another process ({error}); create what it needs inside it, "
+            "or use threads: executor=concurrent.futures.ThreadPoolExecutor()"
+        ) from error
+
+
+class Worker:
+    def __init__(self, objective: bytes, children: Children) -> None:
+        self.alive, self._children = True, children
+        self._pipe, far_end = connection.Pipe()
+        with far_end:
+            code = f"from {__name__} import serve; serve(int(argument))"
+            command = python_running(code, far_end.fileno())
+            self._process, _ = children.start(command, **_inheriting(far_end.fileno()))
+        try:
+            problem = self._request((sys.argv, objective), None)
+        except (EOFError, OSError):
+            problem = f"it {self._died()}"
+        if problem:
+            raise InputError(f"a worker could not load the objective: {problem}")
+
+    def evaluate(self, x: Any, timeout: float | None) -> Evaluation:
+        began = time.perf_counter()
+        try:
+            reply = self._request(x, timeout)
+        except TimeoutError:
+            self._kill()
+            return timed_out(timeout or 0)
+        except (EOFError, OSError):
+            seconds = time.perf_counter() - began
+            return Evaluation(Failure(f"the worker {self._died()}"), seconds)
+        if isinstance(reply, BaseException):
+            raise reply
+        return reply
+
+    def dismiss(self) -> None:
+        self._pipe.close()
+
+    def wait(self) -> None:
+        """Give it a moment to end as a program should, flushing its files."""
+        with suppress(subprocess.TimeoutExpired):
+            self._process.wait(GRACE)
+
+    def _request(self, message: Any, timeout: float | None) -> Any:
+        self._pipe.send_bytes(cloudpickle.dumps(message))
+        deadline = time.monotonic() + (timeout or math.inf)
+        while not self._pipe.poll(max(0, min(POLL, deadline - time.monotonic()))):
+            if self._process.poll() is not None and not self._pipe.poll():
+                raise EOFError
+            if time.monotonic() >= deadline:
+                raise TimeoutError
+        return self._pipe.recv()
+
+    def _died(self) -> str:
+        self.wait()
+        self._kill()
+        return how_it_ended(self._process.returncode)
+
+    def _kill(self) -> None:
+        self.alive = False
+        self._children.kill(self._process)
+        self._pipe.close()
+
+
+def serve(handle: int) -> None:
+    """The worker's side."""
+    if sys.platform == "win32":
+        pipe = connection.PipeConnection(handle)
+    else:
+        os.set_inheritable(handle, False)
+        pipe = connection.Connection(handle)
+    with suppress(EOFError, BrokenPipeError):
+        sys.argv, payload = pipe.recv()
+        try:
+            objective = cloudpickle.loads(payload)
+        except Exception as error:
+            pipe.send(f"{type(error).__name__}: {error}")
+            return
+        pipe.send(None)
+        while True:
+            x = pipe.recv()
+            try:
+                reply: Any = evaluate(objective, x)
+            except BaseException as error:
+                reply = error
+            sys.stdout.flush()
+            pipe.send_bytes(cloudpickle.dumps(reply))
+
+
+def _inheriting(handle: int) -> dict[str, Any]:
+    if sys.platform == "win32":
+        os.set_handle_inheritable(handle, True)
+        return {"startupinfo": subprocess.STARTUPINFO(lpAttributeList={"handle_list": [handle]})}
+    return {"pass_fds": [handle]}
