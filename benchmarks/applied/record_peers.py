@@ -43,18 +43,26 @@ PLANS: dict[str, dict[str, dict[int, int]]] = {
 }
 
 
+def record(suite: str, solver: str, budget: int, instances: int) -> None:
+    """Extend a stored record to this many instances, saving after each in case of interruption."""
+    path = runs.PEERS / f"{suite}.{solver}.{budget}.json"
+    stored = runs.load(path) if path.exists() else {"solver": solver, "budget": budget, "runs": []}
+    problems = [*SUITES[suite].problems, *SUITES[suite].held_out]
+    for instance in range(len(stored["runs"]) // len(problems) + 1, instances + 1):
+        cases = [(name, n, instance) for name, n in problems]
+        stored["runs"] += runs.run_cases(suite, solver, budget, cases)["runs"]
+        runs.save(stored, path)
+        print(path.name, instance, flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suite", choices=PLANS)
     parser.add_argument("solvers", nargs="*")
     args = parser.parse_args()
-    problems = [*SUITES[args.suite].problems, *SUITES[args.suite].held_out]
     for solver in args.solvers or PLANS[args.suite]:
         for budget, instances in PLANS[args.suite][solver].items():
-            if not (path := runs.PEERS / f"{args.suite}.{solver}.{budget}.json").exists():
-                cases = [(name, n, i + 1) for name, n in problems for i in range(instances)]
-                runs.save(runs.run_cases(args.suite, solver, budget, cases), path)
-                print(path.name, flush=True)
+            record(args.suite, solver, budget, instances)
 
 
 if __name__ == "__main__":
