@@ -14,16 +14,23 @@ class Features:
     """Points as vectors in which distance has a meaning: each option of a choice is a corner of a simplex."""
 
     def __init__(self, space: Space) -> None:
-        self._plain, self._choices = np.flatnonzero(~space.choices), np.flatnonzero(space.choices)
+        self.plain, self._choices = np.flatnonzero(~space.choices), np.flatnonzero(space.choices)
         self._levels = space.levels[self._choices]
-        self._codes = [_codes(levels) for levels in self._levels]
-        widths = [codes.shape[1] for codes in self._codes]
-        self.owners = np.concatenate([self._plain, np.repeat(self._choices, widths).astype(int)])
+        codes = [_codes(levels) for levels in self._levels]
+        widths = np.array([each.shape[1] for each in codes], dtype=int)
+        self.owners = np.concatenate([self.plain, np.repeat(self._choices, widths)])
+        # One flat table holds every choice's codes, a column after a column.
+        self._table = np.concatenate([[], *(each.T.ravel() for each in codes)])
+        self._options = np.repeat(self._levels, widths)
+        self._starts = np.cumsum(self._options) - self._options
 
     def __call__(self, points: Array) -> Array:
-        options = np.minimum(points[:, self._choices] * self._levels, self._levels - 1).astype(int)
-        coded = [codes[column] for codes, column in zip(self._codes, options.T, strict=True)]
-        return np.concatenate([points[:, self._plain], *coded], axis=1, dtype=float)
+        features = points[:, self.owners].astype(float, copy=False)
+        coded = features[:, len(self.plain) :]
+        coded[:] = self._table[
+            self._starts + np.minimum(coded * self._options, self._options - 1).astype(int)
+        ]
+        return features
 
 
 def _codes(options: int) -> Array:
@@ -85,3 +92,15 @@ class Kernel:
         squared = (left**2).sum(axis=1)[:, None] - 2 * inner
         squared += (right**2).sum(axis=1)
         return self.sharpness * np.sqrt(np.abs(squared, out=squared), out=squared)
+
+    def expansion(self, row: Array, rows: Array, weights: Array, along: Array) -> tuple[Array, Array]:
+        """The gradient and Hessian at `row` of the weighted sum of covariances, along some features."""
+        offsets = row - rows
+        distance = self.sharpness * np.sqrt((offsets**2).sum(axis=1))
+        decay = weights * self.rough * self.sharpness**2 / 3 * np.exp(-distance)
+        slope, trend = decay * (1 + distance), weights * (self.linear + 2 * self.products * (rows @ row))
+        row, rows, offsets = row[along], rows[:, along], offsets[:, along]
+        squares = 2 * self.squares * (weights @ rows**2)
+        gradient = trend @ rows - slope @ offsets + squares * row
+        hessian = 2 * self.products * (rows.T * weights) @ rows + np.diag(squares - slope.sum())
+        return gradient, hessian + self.sharpness**2 * (offsets.T * decay) @ offsets
