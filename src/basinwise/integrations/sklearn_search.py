@@ -1,0 +1,147 @@
+"""basinwise as a scikit-learn search."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import re
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from joblib import effective_n_jobs
+from sklearn.exceptions import FitFailedWarning
+from sklearn.model_selection._search import BaseSearchCV
+from sklearn.utils import Tags, check_random_state, get_tags
+from sklearn.utils._param_validation import HasMethods, Interval
+
+from basinwise.errors import InputError, StudyFinished
+from basinwise.integrations.sklearn_space import Candidates
+from basinwise.study import Study
+
+MOST_FAILURES = 20  # with no success among so many candidates, the fault is not in their parameters
+NO_METRIC = "with several metrics, set refit to the name of the one that the search should maximise"
+
+
+class SearchCV(BaseSearchCV):
+    """Takes the place of `RandomizedSearchCV` or `GridSearchCV`, with their arguments and attributes.
+
+    `param_distributions` may also hold basinwise's variables. `n_iter` is the most candidates to try, all on
+    the same folds. After `fit`, `result_` is the search as `basinwise.maximize` would return it.
+    """
+
+    _parameter_constraints: dict = {  # noqa: RUF012
+        **BaseSearchCV._parameter_constraints,
+        "param_distributions": [dict, list],
+        "n_iter": [Interval(numbers.Integral, 1, None, closed="left")],
+        "random_state": ["random_state"],
+        "strategy": [str, HasMethods("start")],
+    }
+
+    def __init__(
+        self,
+        estimator: Any,
+        param_distributions: Any,
+        *,
+        n_iter: int = 30,
+        strategy: Any = "auto",
+        scoring: Any = None,
+        n_jobs: int | None = None,
+        refit: Any = True,
+        cv: Any = None,
+        verbose: int = 0,
+        pre_dispatch: int | str = "2*n_jobs",
+        random_state: Any = None,
+        error_score: Any = np.nan,
+        return_train_score: bool = False,
+    ) -> None:
+        self.param_distributions = param_distributions
+        self.n_iter = n_iter
+        self.strategy = strategy
+        self.random_state = random_state
+        super().__init__(
+            estimator,
+            scoring=scoring,
+            n_jobs=n_jobs,
+            refit=refit,
+            cv=cv,
+            verbose=verbose,
+            pre_dispatch=pre_dispatch,
+            error_score=error_score,
+            return_train_score=return_train_score,
+        )
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.multi_output = get_tags(self.estimator).target_tags.multi_output
+        return tags
+
+    def _run_search(self, evaluate_candidates: Callable[..., dict[str, Any]]) -> None:
+        if isinstance(self.scoring, list | tuple | dict) and not isinstance(self.refit, str):
+            raise InputError(NO_METRIC)
+        candidates = Candidates(self.param_distributions)
+        study = self._new_study(candidates)
+        folds = _SameFolds(self.cv) if hasattr(self.cv, "split") else None  # any other cv is fixed already
+        failures: list[ValueError] = []
+        batch, scored = 1, False
+        while scored or len(failures) < MOST_FAILURES:
+            try:
+                trials = study.ask_many(batch)
+            except StudyFinished as finished:
+                study.record.update(message=str(finished))
+                break
+            try:
+                results = evaluate_candidates([candidates.params(trial.x) for trial in trials], folds)
+            except ValueError as error:
+                # scikit-learn raises this when a whole batch fails, and leaves it out of cv_results_.
+                if self.error_score == "raise" or not re.match(r"\s*All the \d+ fits failed", str(error)):
+                    raise
+                failures.append(error)
+                for trial in trials:
+                    study.fail(trial, str(error).strip().splitlines()[-1])
+                continue
+            metric = "score" if "mean_test_score" in results else self.refit
+            if f"mean_test_{metric}" not in results:
+                raise InputError(NO_METRIC)
+            splits = sum(bool(re.fullmatch(rf"split\d+_test_{re.escape(metric)}", key)) for key in results)
+            for row, trial in enumerate(trials, -len(trials)):
+                seconds = splits * (results["mean_fit_time"][row] + results["mean_score_time"][row])
+                study.tell(trial, results[f"mean_test_{metric}"][row], seconds=seconds)
+            # Folds run side by side first, since candidates chosen one at a time are chosen best.
+            batch, scored = math.ceil(effective_n_jobs(self.n_jobs) / splits), True
+        if not scored:
+            raise failures[0]
+        self.result_ = study.result()
+        if failures:
+            failed = [trial for trial in self.result_.trials if trial.state == "failed"]
+            warnings.warn(
+                f"{len(failed)} of {self.result_.nfev} candidates failed; result_.trials lists them. "
+                f"The first: {failed[0].error}",
+                FitFailedWarning,
+                stacklevel=2,
+            )
+
+    def _new_study(self, candidates: Candidates) -> Study:
+        seed = self.random_state
+        return Study(
+            candidates.variables,
+            direction="maximize",
+            budget=self.n_iter,
+            strategy=self.strategy,
+            seed=None if seed is None else check_random_state(seed).randint(2**31 - 1),
+            start=candidates.start(self.estimator.get_params()),
+            noisy=False,  # scikit-learn picks the best score as measured, so a repeat would be wasted
+        )
+
+
+class _SameFolds:
+    """A splitter that shuffles would otherwise give each batch of candidates its own folds."""
+
+    def __init__(self, splitter: Any) -> None:
+        self._splitter = splitter
+        self._folds: list[Any] = []
+
+    def split(self, *data: Any, **metadata: Any) -> list[Any]:
+        self._folds = self._folds or list(self._splitter.split(*data, **metadata))
+        return self._folds

@@ -1,0 +1,13 @@
+import pytest
+
+from basinwise.integrations import OptunaSampler
+
+cases = pytest.importorskip("optuna.testing.pytest_samplers", reason="older releases ship no test cases")
+
+
+class TestOptunasOwnCases(
+    cases.BasicSamplerTestCase, cases.RelativeSamplerTestCase, cases.SingleOnlySamplerTestCase
+):
+    @pytest.fixture
+    def sampler(self):
+        return lambda: OptunaSampler(seed=0)

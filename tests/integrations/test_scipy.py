@@ -1,0 +1,112 @@
+import numpy as np
+import pytest
+from scipy.optimize import Bounds, LinearConstraint, NonlinearConstraint, minimize, rosen
+
+import basinwise as bw
+from basinwise.integrations import scipy_method
+
+
+def bowl(x, centre=(1, 2.5)):
+    return float(np.sum((x - centre) ** 2))
+
+
+def solve(f=bowl, x0=(2, 0), options=None, **arguments):
+    return minimize(f, x0, method=scipy_method, options={"seed": 0} | (options or {}), **arguments)
+
+
+def test_converges_without_bounds_or_options():
+    result = solve(rosen, [-1.2, 1])
+    assert (result.success, result.status) == (True, 0)
+    assert result.x == pytest.approx([1, 1], abs=1e-3)
+    assert result.fun == rosen(result.x)
+
+
+@pytest.mark.parametrize(
+    "bounds",
+    [
+        [(None, None), (None, 2)],
+        [(-3, 3), (0, 2)],
+        np.array([[-np.inf, 2], [-1, 2]]),
+        Bounds(-1, 2),
+        Bounds([0, -np.inf], [np.inf, 2]),
+        [(1, 1), (0.5, 2)],
+    ],
+)
+def test_bounds_in_each_form(bounds):
+    assert solve(bounds=bounds).x == pytest.approx([1, 2], abs=1e-3)
+
+
+def test_args_and_a_scalar_start():
+    assert solve(x0=0, args=(7,)).x == pytest.approx([7], abs=1e-3)
+
+
+def test_tol_and_maxfev():
+    loose, tight = (solve(lambda x: bowl(x) ** 2, tol=tol) for tol in (1e-1, 1e-14))
+    assert loose.nfev < tight.nfev
+    spent, cut_short = solve(options={"maxfev": 90}), solve(tol=1e-9, options={"maxfev": 9})
+    assert (spent.nfev, spent.success) == (90, True)
+    assert (cut_short.nfev, cut_short.success) == (9, False)
+    assert "raise maxfev" in cut_short.message
+
+
+@pytest.mark.parametrize("x0", [(0, 0), (30, 40)])
+@pytest.mark.parametrize(
+    "constraints",
+    [
+        {"type": "ineq", "fun": lambda x, most: most - x.sum(), "args": (1.5,)},
+        [LinearConstraint([[1, 1], [1, 0]], [-np.inf, -9], [1.5, 9])],
+        NonlinearConstraint(np.sum, -np.inf, 1.5),
+    ],
+)
+def test_no_call_breaks_an_inequality(constraints, x0):
+    seen = []
+    result = solve(lambda x: seen.append(x.sum()) or bowl(x), x0, constraints=constraints)
+    assert max(seen) <= 1.5
+    assert result.nfev == len(seen)
+    assert result.x == pytest.approx([0, 1.5], abs=1e-2)
+
+
+def test_both_callback_styles():
+    points, results = [], []
+    result = solve(callback=points.append)
+    assert len(points) == result.nit
+    assert points[-1] == pytest.approx(result.x)
+
+    def stop_at_the_third(intermediate_result):
+        results.append(intermediate_result)
+        if len(results) == 3:
+            raise StopIteration
+
+    result = solve(callback=stop_at_the_third)
+    assert (result.success, result.status, result.fun) == (False, 99, results[-1].fun)
+    assert solve(options={"maxiter": 3}).fun == result.fun
+
+
+def test_hess_inv_is_given_only_when_known():
+    hessian = np.array([[4.0, 1.0], [1.0, 2.0]])
+    assert solve(lambda x: x @ hessian @ x / 2).hess_inv == pytest.approx(np.linalg.inv(hessian), rel=0.02)
+    assert "hess_inv" not in solve(lambda x: np.abs(x).sum())
+    assert "hess_inv" not in solve(options={"maxfev": 4})
+
+
+def test_derivatives_are_set_aside_with_a_warning():
+    with pytest.warns(RuntimeWarning, match="does not use derivatives"):
+        assert solve(lambda x: (bowl(x), None), jac=True).fun < 1e-6
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ({"constraints": {"type": "eq", "fun": np.sum}}, "equality"),
+        ({"constraints": LinearConstraint([1, 1], 1, 1)}, "equality"),
+        ({"constraints": np.sum}, "a constraint must be"),
+        ({"constraints": {"type": "ineq", "fun": lambda x: -1 - x @ x}}, "no point was found"),
+        ({"bounds": [(0, 1)] * 3}, "each of the 2 variables"),
+        ({"bounds": [(1, 0)] * 2}, "must be below"),
+        ({"options": {"maxfun": 5}}, "did you mean 'maxfev'"),
+        ({"tol": -1}, "tol must be"),
+    ],
+)
+def test_refusals_come_before_any_evaluation(arguments, cause):
+    with pytest.raises(bw.InputError, match=cause):
+        solve(lambda x: pytest.fail("evaluated"), **arguments)

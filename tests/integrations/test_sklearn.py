@@ -1,0 +1,144 @@
+import numpy as np
+import pytest
+from scipy import stats
+from sklearn.base import BaseEstimator
+from sklearn.datasets import load_iris
+from sklearn.exceptions import FitFailedWarning
+from sklearn.linear_model import Ridge, RidgeClassifier
+from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import basinwise as bw
+from basinwise.integrations import SearchCV
+
+X, y = load_iris(return_X_y=True)
+
+
+class Bowl(BaseEstimator):
+    """Scores best at a=1, and cannot be fitted above `limit`."""
+
+    def __init__(self, a=0.0, b=None, limit=np.inf):
+        self.a, self.b, self.limit = a, b, limit
+
+    def fit(self, X, y=None):
+        if self.a > self.limit:
+            raise ValueError("a is too large")
+        return self
+
+    def score(self, X, y=None):
+        return -((self.a - 1) ** 2)
+
+
+def search(grid, estimator=None, **options):
+    return SearchCV(estimator or Bowl(), grid, **{"cv": 2, "random_state": 0} | options)
+
+
+@parametrize_with_checks(
+    [
+        SearchCV(model, {"alpha": bw.Float(0.1, 1)}, n_iter=2, cv=2, random_state=0, error_score="raise")
+        for model in (Ridge(), RidgeClassifier())
+    ]
+)
+@pytest.mark.filterwarnings("ignore")
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+def test_tunes_a_pipeline_with_a_conditional_parameter():
+    space = {
+        "standardscaler": [StandardScaler(), "passthrough"],
+        "svc__C": bw.Float(1e-3, 1e3, log=True),
+        "svc__kernel": ["rbf", "poly"],
+        "svc__degree": bw.Int(2, 3, when={"svc__kernel": "poly"}),
+    }
+    fitted = search(space, make_pipeline(StandardScaler(), SVC()), n_iter=12).fit(X, y)
+    tried = fitted.cv_results_["params"]
+    assert len(tried) == fitted.result_.nfev == 12
+    assert all(("svc__degree" in each) == (each["svc__kernel"] == "poly") for each in tried)
+    assert fitted.best_score_ == fitted.result_.fun > 0.94
+    assert fitted.score(X, y) > 0.94
+
+
+def test_begins_at_the_estimators_own_parameters_and_finds_the_best():
+    fitted = search({"a": stats.uniform(-5, 10)}, Bowl(a=-4.0), n_iter=20).fit(X)
+    assert fitted.cv_results_["params"][0] == {"a": -4.0}
+    assert fitted.best_params_["a"] == pytest.approx(1, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("given", "kind"),
+    [
+        (stats.loguniform(1e-3, 1e3), float),
+        (stats.randint(-3, 9), int),
+        (stats.expon(scale=3), float),
+        (stats.poisson(2), int),
+        (np.linspace(-2, 2, 41), float),
+        (range(-5, 30), int),
+    ],
+)
+def test_takes_the_distributions_of_a_randomized_search(given, kind):
+    best = search({"a": given}, n_iter=20).fit(X).best_params_["a"]
+    assert type(best) is kind
+    assert best == pytest.approx(1, abs=0.25)
+
+
+def test_a_small_list_of_grids_is_tried_once_in_full():
+    fitted = search([{"a": [0, 1]}, {"a": [2, 3], "b": ["p", "q"]}], n_iter=50).fit(X)
+    tried = [(each["a"], each.get("b")) for each in fitted.cv_results_["params"]]
+    assert sorted(tried) == [(0, None), (1, None), (2, "p"), (2, "q"), (3, "p"), (3, "q")]
+
+
+@pytest.mark.parametrize(
+    ("cv", "params"),
+    [
+        (lambda: KFold(3, shuffle=True), {}),
+        (lambda: ShuffleSplit(3, random_state=np.random.RandomState(0)), {}),
+        (lambda: KFold(3, shuffle=True).split(X), {}),
+        (lambda: GroupKFold(3, shuffle=True), {"groups": np.arange(150) % 30}),
+    ],
+)
+def test_every_candidate_gets_the_same_folds(cv, params):
+    def fingerprint(estimator, X, y=None):
+        return X.sum()
+
+    fitted = search({"a": bw.Float(0, 1)}, cv=cv(), scoring=fingerprint, n_iter=4).fit(X, **params)
+    assert [len(set(fitted.cv_results_[f"split{i}_test_score"])) for i in range(3)] == [1, 1, 1]
+
+
+def test_worker_processes():
+    fitted = search({"alpha": bw.Float(1e-3, 1e3, log=True)}, Ridge(), n_jobs=2, n_iter=6, cv=ShuffleSplit(1))
+    fitted.fit(X, y)
+    assert [trial.value for trial in fitted.result_.trials] == list(fitted.cv_results_["mean_test_score"])
+
+
+def test_a_candidate_that_cannot_be_fitted_does_not_end_the_search():
+    with pytest.warns(FitFailedWarning, match="a is too large"):
+        fitted = search({"a": bw.Float(-5, 5)}, Bowl(a=4.0, limit=2), n_iter=25).fit(X)
+    assert fitted.result_.nfev == 25
+    assert fitted.best_params_["a"] == pytest.approx(1, abs=0.1)
+
+
+def test_the_metric_named_by_refit_is_maximised():
+    scoring = {"far": lambda model, X: model.a, "near": lambda model, X: model.score(X)}
+    fitted = search({"a": bw.Float(-5, 5)}, scoring=scoring, refit="near", n_iter=15).fit(X)
+    assert fitted.best_params_["a"] == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize(
+    ("unfitted", "cause"),
+    [
+        (search({"a": bw.Float(3, 5)}, Bowl(limit=2)), "a is too large"),
+        (search({"a": bw.Float(3, 5)}, Bowl(limit=2), error_score="raise"), "^a is too large"),
+        (search({"alfa": [1, 2]}), "Invalid parameter 'alfa'"),
+        (search({"a": 3}), "parameter 'a' must be a list"),
+        (search({"a": bw.Float(0, 1, log=True)}), "variable 'a'"),
+        (search({}), "param_distributions must be"),
+        (search({"a": [1, 2]}, scoring=["r2", "explained_variance"], refit=False), "set refit"),
+    ],
+)
+def test_errors_name_the_cause(unfitted, cause):
+    with pytest.raises(ValueError, match=cause):
+        unfitted.fit(X, y)
