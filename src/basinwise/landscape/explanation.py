@@ -1,54 +1,197 @@
-"""`explain`: a first version, which moves one parameter at a time and assumes no noise."""
+"""`explain`: check the arguments, spend the budget, and gather the findings."""
 
-import itertools
+from __future__ import annotations
+
 import math
+import numbers
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
 from typing import Any
 
 import numpy as np
 
-from basinwise.evaluation.backend import evaluate
-from basinwise.landscape.findings import Effect, Effects, Interaction, Interactions, Quality, Slice
+from basinwise.errors import InputError, ObjectiveError, whole_number
+from basinwise.evaluation.backend import Objective
+from basinwise.evaluation.probing import probing
+from basinwise.landscape.curvature import curvature_of
+from basinwise.landscape.effects import Survey
+from basinwise.landscape.evidence import Evidence
+from basinwise.landscape.findings import Effects, Interactions
+from basinwise.landscape.interactions import PairSurvey, mixed_pairs
 from basinwise.landscape.landscape import Landscape
+from basinwise.landscape.memo import Memo
+from basinwise.landscape.patch import Patch
+from basinwise.landscape.plan import default_budget, spend
+from basinwise.landscape.prober import Prober
+from basinwise.landscape.simplest import Reverts, baseline_numbers
+from basinwise.landscape.surrogate import Surrogate
+from basinwise.space import Array
 from basinwise.study import Result, Study, load
+from basinwise.study.stored import StudyPath
+from basinwise.study.threads import OneThread
+from basinwise.trials import Trial
 
 
-def explain(result: Any, objective: Any = None, *, budget: int | None = None, **_: Any) -> Landscape:
-    result = result if isinstance(result, Result) else load(result)
-    space, sign, centre = result.space, result.settings.sign, result.best.numbers
-    study = Study.continuing(result) if objective else None
-    known = {trial.numbers.astype(float).tobytes(): trial.loss(sign) for trial in result.trials}
-    most = len(known) + (budget or 10 * space.size)
+def explain(
+    result: Result | Study | StudyPath,
+    objective: Objective | None = None,
+    *,
+    budget: int | None = None,
+    baseline: Any = None,
+    ranks_only: bool = False,
+    threshold: float | None = None,
+    workers: int | None = None,
+    executor: Any = None,
+    timeout: float | None = None,
+    vectorized: bool | int = False,
+    callback: Callable[[Trial], object] | None = None,
+    progress: bool | None = None,
+) -> Landscape:
+    """Say what matters around the best point, what interacts, and how the objective curves there.
 
-    def change(moves: dict[int, float]) -> tuple[dict[str, Any], float]:
-        point = space.points(centre)
-        point[list(moves)] = list(moves.values())
-        x, key = space.decode(numbers := space.numbers(point)), numbers.tobytes()
-        if key not in known and study and len(known) < most and space.allows(numbers):
-            known[key] = study.add(x, evaluate(objective, x).outcome).loss(sign)
-        return space.flatten(x), known.get(key, math.nan) - sign * result.fun
+    Args:
+        result: What `minimize` or `maximize` returned, a study, or the path of one.
+        objective: The function that was searched. Without it, only the trials already made are used.
+        budget: The most further evaluations; fewer are made if the answer needs no more. They join the
+            study's trials. The default is 30, and 10 for each parameter; or half the search, up to 1,000.
+        baseline: Your usual settings, to find the fewest changes to them that keep 95% of the gain.
+        ranks_only: Use only the order of the values. The Hessian is then known up to a factor.
+        threshold: The change in the objective below which you do not care. The default is 1% of the
+            largest effect or of the search's gain, whichever is less.
 
-    effects, worst, best = Effects(), {}, space.flatten(result.x)
-    for i, name in enumerate(space.names):
-        places = np.unique([*np.linspace(0, 1, min(5, space.levels[i] or 5)), space.points(centre)[i]])
-        seen = [(u, x[name], c) for u in places for x, c in [change({i: u})] if name in x and c == c]
-        seen = list({repr(row[1]): row for row in seen}.values())
-        if len(seen) < 2:
-            effects[name] = Effect(name=name, best=best.get(name), note="not tried alone")
-            continue
-        changes, values = np.array([row[2] for row in seen]), [row[1] for row in seen]
-        worst[i] = top = seen[changes.argmax()]
-        scale: Any = "options" if space.bits[i] or space.choices[i] else "linear"
-        line = Slice(values, changes, changes, changes, np.isfinite(changes), scale)
-        verdict: Any = "matters" if top[2] > 0 else "negligible"
-        effects[name] = Effect(*[top[2]] * 3, verdict, name=name, best=best[name], worst=top[1], slice=line)
-    pairs = []
-    for i, j in itertools.combinations(worst, 2):
-        size = change({i: worst[i][0], j: worst[j][0]})[1] - worst[i][2] - worst[j][2]
-        if math.isfinite(size):
-            verdict = "matters" if abs(size) > 1e-9 else "negligible"
-            pairs.append(Interaction(size, size, size, verdict, names=(space.names[i], space.names[j])))
-    after = study.result() if study else result
+    The other arguments are those of `minimize`.
+    """
+    given = _result_of(result)
+    budget = _checked_budget(budget, objective, given)
+    if threshold is not None and not (isinstance(threshold, numbers.Real) and 0 <= threshold < math.inf):
+        raise InputError(f"threshold must be a finite number, 0 or more, not {threshold!r}")
+    base = None if baseline is None else baseline_numbers(given.space, baseline).tolist()
+
+    with ExitStack() as stack:
+        study, before = None, given
+        if objective is not None and budget:
+            study = result if isinstance(result, Study) else stack.enter_context(Study.continuing(given))
+            means = {"workers": workers, "executor": executor, "timeout": timeout, "vectorized": vectorized}
+            evaluate = stack.enter_context(
+                probing(study, objective, budget=budget, callback=callback, progress=progress, **means)
+            )
+            before = study.result() if len(study.record.trials) != len(given.trials) or study.path else given
+        memo = Memo.of(before, given, probing=study is not None)
+        memo.baseline = memo.baseline if base is None else base
+        memo.threshold = memo.threshold if threshold is None else float(threshold)
+        threads = stack.enter_context(ExitStack())
+        threads.enter_context(OneThread())
+
+        def evaluate_with_own_threads(points: list[Array]) -> list[Trial]:
+            threads.close()
+            trials = evaluate(points)
+            threads.enter_context(OneThread())
+            return trials
+
+        evidence = Evidence(before, before.trials[memo.centre], memo.since, bool(ranks_only))
+        reverts = None if memo.baseline is None else Reverts(evidence, np.array(memo.baseline))
+        patch, prober = Patch(evidence), None
+        if study:
+            memo.save(study)
+            prober = Prober(evidence, evaluate_with_own_threads, budget, before.settings.seed or 0)
+            patch = spend(prober, memo.threshold, reverts).renewed()
+        surrogate = Surrogate(evidence)
+        survey = Survey(evidence, memo.threshold, surrogate)
+        if study:
+            memo.negligible = 0.0 if ranks_only else float(survey.threshold)
+            memo.save(study)
+        after = study.result() if study else before
+        return _landscape(after, after.trials[memo.centre], survey, surrogate, patch, reverts, prober)
+
+
+def _result_of(source: object) -> Result:
+    if isinstance(source, str | os.PathLike):
+        source = load(source)
+    elif isinstance(source, Study):
+        source = source.result()
+    if not isinstance(source, Result):
+        raise InputError(f"explain takes a result, a study or a study's path, not {source!r}")
+    if source.best is None or not math.isfinite(source.fun):
+        raise ObjectiveError("there is nothing to explain, since no trial has given a usable value")
+    return source
+
+
+def _checked_budget(budget: object, objective: object, result: Result) -> int:
+    if objective is not None and not callable(objective):
+        raise InputError(f"the objective must be a function of the point, not {objective!r}")
+    if budget is None:
+        return default_budget(result.space.size, result.nfev)
+    if (whole := whole_number("budget", budget, least=0)) and objective is None:
+        raise InputError("a budget can only be spent on an objective: explain(result, objective, budget=...)")
+    return whole
+
+
+def _landscape(
+    result: Result,
+    centre: Trial,
+    survey: Survey,
+    surrogate: Surrogate,
+    patch: Patch,
+    reverts: Reverts | None,
+    prober: Prober | None,
+) -> Landscape:
+    evidence = patch.evidence
+    effects, curvature = survey.effects(), curvature_of(patch)
+    if evidence.ranked:  # whether two changes add up depends on the scale
+        interactions = Interactions(effects)
+    else:
+        tables = [mixed_pairs(evidence), surrogate.pairs]
+        interactions = PairSurvey(evidence, survey.threshold, tables).interactions()
+    moved = result.best is not None and not np.array_equal(result.best.numbers, centre.numbers)
+    fun = result.fun if not moved else evidence.centre_value
+    improved = moved and evidence.sign * (fun - result.fun) > (
+        evidence.noise if evidence.noisy and not evidence.ranked else 0
+    )
+    notes = _notes(evidence, effects, prober)
+    if improved:
+        further = abs(fun - result.fun) > survey.threshold
+        notes.insert(
+            0,
+            f"A probe found a better value, {result.fun:.6g}, which the result keeps"
+            + (
+                "; the effects are still around the earlier best, so search on or explain again."
+                if further
+                else "."
+            ),
+        )
     return Landscape(
-        after, after.fun != result.fun, after.nfev - result.nfev, result.x, result.fun, 0.0, 0.0, effects,
-        Interactions(space.names, pairs), None, [], None, None, Quality("unknown"), [], False, (),
-    )  # fmt: skip
+        result=result,
+        improved=bool(improved),
+        nfev=prober.spent if prober else 0,
+        x=centre.x,
+        fun=fun,
+        noise=0.0 if surrogate.exact and math.isnan(evidence.noise) else evidence.noise,
+        threshold=float(survey.threshold),
+        effects=effects,
+        interactions=interactions,
+        simplest=reverts.simplest(survey.threshold) if reverts else None,
+        names=curvature.names,
+        hessian=curvature.hessian,
+        hessian_error=curvature.error,
+        quality=curvature.quality,
+        directions=curvature.directions,
+        ranks_only=evidence.ranked,
+        notes=tuple(notes),
+        _curvature=curvature,
+    )
+
+
+def _notes(evidence: Evidence, effects: Effects, prober: Prober | None) -> list[str]:
+    notes = [prober.halted] if prober and prober.halted else []
+    if evidence.ranked:
+        notes.append("Only ranks were used: a change is the share of the trials that a point falls behind.")
+    if count := sum(effect.verdict == "unknown" for effect in effects.values()):
+        remedy = (
+            "explain with the objective and a budget" if prober is None else "a larger budget may settle more"
+        )
+        if prober is None or not (prober.left or prober.halted):
+            notes.append(
+                f"{count:,} of {len(effects):,} effects {'is' if count == 1 else 'are'} unknown: {remedy}."
+            )
+    return notes

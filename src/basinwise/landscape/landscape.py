@@ -3,14 +3,25 @@
 from __future__ import annotations
 
 import importlib
+import itertools
+import math
+import warnings
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING, Any, Literal
 
-from basinwise.landscape.findings import Direction, Effects, Interactions, Quality, Simplest
+import numpy as np
+
+from basinwise.errors import InputError, unknown, whole_number
+from basinwise.landscape.findings import Direction, Effects, Estimate, Interactions, Quality, Simplest
 from basinwise.space import Array
 from basinwise.study import Result
 
+if TYPE_CHECKING:
+    from basinwise.landscape.curvature import Curvature
+
 MOST_SHOWN = 10  # effects or pairs in the summary
+KINDS = ("chi2", "nll", "rss")
+OFF_BOTTOM = 0.01  # of the rise at one standard deviation, which is a tenth of that deviation
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,15 +43,66 @@ class Landscape:
     directions: list[Direction]  # the stiffest first
     ranks_only: bool  # if so, only the Hessian's shape has a meaning
     notes: tuple[str, ...]  # whole sentences: what limited the answer, and the remedy
+    _curvature: Curvature | None = None
+
+    def covariance(self, kind: Literal["chi2", "nll", "rss"], observations: int | None = None) -> Array:
+        """The covariance of the floats in `names`, if the objective is that of a fit.
+
+        `kind` is "chi2" for a chi-square or a deviance; "nll" for a negative log-likelihood, or for a
+        log-likelihood that was maximised; and "rss" for a plain sum of squares over so many `observations`.
+        A float on a bound has NaN entries, and one along a flat direction an infinite variance. Anything
+        short of a good fit gives a warning with the reason.
+        """
+        if kind not in KINDS:
+            raise InputError(unknown("kind of objective", kind, KINDS))
+        if (kind == "rss") != (observations is not None):
+            raise InputError(
+                'observations, the number of squares in the sum, is needed for "rss" and only for it'
+            )
+        if self.ranks_only:
+            raise InputError(
+                "ranks give the Hessian no scale, and so no covariance; explain without ranks_only"
+            )
+        curvature = self._curvature
+        if curvature is None or curvature.inverse is None:
+            raise InputError(f"there is no covariance, since the Hessian is {self.quality}")
+        rise = 0.5 if kind == "nll" else 1.0  # of the objective, at one standard deviation
+        if kind == "rss":
+            if curvature.loss < 0:
+                raise InputError(f"a sum of squares cannot be {curvature.loss:.6g}")
+            fitted = len(self.names)
+            rise = curvature.loss / (whole_number("observations", observations, least=fitted + 1) - fitted)
+        reasons = list(self.quality.reasons)
+        if curvature.gain > OFF_BOTTOM * rise:
+            reasons.append("not a minimum: the fit has not converged, so search on")
+        if reasons:
+            warnings.warn(f"these error bars are not to be relied on: {'; '.join(reasons)}", stacklevel=2)
+        covariance = np.multiply(
+            2 * rise, curvature.inverse, out=curvature.inverse.copy(), where=np.isfinite(curvature.inverse)
+        )
+        negative = np.diag(covariance) < 0
+        covariance[negative] = covariance[:, negative] = math.nan
+        return covariance
 
     def __repr__(self) -> str:
-        lines = [f"Around the best value {self.fun:.6g}, with {self.nfev:,} further evaluations:"]
-        shown = list(self.effects.values())[:MOST_SHOWN]
-        width = max((len(effect.name) for effect in shown), default=0)
-        lines += [
-            f"  {e.name:<{width}}  {e.verdict:<10}  {e.size:.4g} [{e.low:.4g}, {e.high:.4g}]" for e in shown
+        lines = [
+            f"Around the best value {self.fun:.6g}, with {self.nfev:,} further evaluation{'s' * (self.nfev != 1)}:"
         ]
-        return "\n".join([*lines, f"Hessian: {self.quality}", *self.notes])
+        pairs = (pair for pair in self.interactions.values() if pair.verdict == "matters")
+        rows: dict[str, Estimate] = dict(itertools.islice(self.effects.items(), MOST_SHOWN))
+        hidden = len(self.effects) - len(rows)
+        rows |= {" with ".join(pair.names): pair for pair in itertools.islice(pairs, MOST_SHOWN)}
+        width = max(map(len, rows), default=0)
+        for name, row in rows.items():
+            size = "" if math.isnan(row.size) else f"{row.size:.4g} ({row.low:.4g} to {row.high:.4g})"
+            lines.append(f"  {name:<{width}}  {row.verdict:<10}  {size}".rstrip())
+        lines += [f"  ... and {hidden:,} more in .effects"] * bool(hidden)
+        if simplest := self.simplest:
+            lines.append(
+                f"{len(simplest.changes)} of {simplest.differing} changes keep {simplest.kept:.0%} of the gain."
+            )
+        lines += [f"The Hessian is {self.quality}."] * bool(self.names)
+        return "\n".join([*lines, *self.notes])
 
     def _repr_html_(self) -> str:
         # The report is a layer above this one, so it is looked up only when a notebook asks.

@@ -1,0 +1,165 @@
+"""The Hessian in the user's units, its directions, and how far it can be trusted."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from basinwise.landscape.findings import Direction, Grade, Quality
+from basinwise.landscape.patch import MOST_FLOATS, Patch
+from basinwise.models.basin import RESOLVED, Basin, terms_of
+from basinwise.space import Array
+
+# The relative error of the curvature in the worst direction, up to which a grade is given.
+GOOD, ROUGH = 0.05, 0.25
+FAR_STEP = 0.01  # of a range, from the best point to the quadratic's bottom
+ON_BOUND = 1e-9
+SLOPPY = 0.01  # of the stiffest curvature
+NAMED_WEIGHT = 0.1  # the least part of a direction that is worth naming
+
+
+@dataclass(frozen=True, eq=False)
+class Curvature:
+    names: list[str]
+    quality: Quality
+    hessian: Array | None = None
+    error: Array | None = None
+    directions: list[Direction] = field(default_factory=list)
+    # For error bars: the inverse of the minimised Hessian, the least loss, and how much lower the bottom lies.
+    inverse: Array | None = None
+    loss: float = math.nan
+    gain: float = 0.0
+
+
+def curvature_of(patch: Patch) -> Curvature:
+    evidence, size = patch.evidence, len(patch.floats)
+    names = [evidence.space.names[index] for index in patch.floats]
+    if not size:
+        return Curvature(names, Quality("unknown", ("no floats: a Hessian needs continuous variables",)))
+    if size > MOST_FLOATS:
+        return Curvature(
+            names, Quality("unknown", (f"too many floats: {size:,}, and the limit is {MOST_FLOATS}",))
+        )
+    if not (basin := patch.basin):
+        need = terms_of(size) * (6 if evidence.ranked else 1) + 2 * size + 2
+        reason = f"too few points: a Hessian of {size} floats takes about {need:,} spread around the best one"
+        return Curvature(names, Quality("unknown", (reason,)))
+
+    axes, point = evidence.space.axes, evidence.table.points[patch.row]
+    numbers = axes.numbers(point)
+    slopes = axes.slopes(numbers)[patch.floats]
+    # On a log scale, f_uu = f_xx · x'² + f_u · x'/x.
+    bends = np.divide(
+        slopes, numbers[patch.floats], out=np.zeros(size), where=evidence.space.ranges.log[patch.floats]
+    )
+    systematic = patch.drift + patch.misfit * (not evidence.noisy)
+    hessians = np.concatenate([[basin.hessian], basin.hessian_wobbles, [basin.hessian * systematic / 2]])
+    gradients = np.vstack([basin.gradient, basin.gradient_wobbles, np.zeros(size)]) @ basin.metric
+    in_cube = basin.metric.T @ hessians @ basin.metric
+    in_units = (in_cube - np.eye(size) * (gradients * bends)[:, None]) / np.outer(slopes, slopes)
+    in_units = (in_units + in_units.swapaxes(1, 2)) / 2
+    if evidence.ranked:  # only the shape means anything
+        volume = np.abs(np.linalg.eigvalsh(in_units[0]))[::-1][: max(1, basin.resolved.sum())]
+        in_units /= math.exp(np.log(np.maximum(volume, 1e-300)).mean())
+
+    bound = np.minimum(patch.step - patch.lower, patch.upper - patch.step) <= ON_BOUND
+    return Curvature(
+        names,
+        _quality(patch, basin, names, bound, basin.error + systematic),
+        evidence.sign * in_units[0],
+        np.linalg.norm(in_units[1:], axis=0),
+        _directions(in_cube, names),
+        _inverse(basin, bound, gradients[0] * bends) * np.outer(slopes, slopes),
+        patch.loss,
+        patch.gain,
+    )
+
+
+def _quality(patch: Patch, basin: Basin, names: list[str], bound: Array, error: float) -> Quality:
+    evidence, (curvatures, errors, _) = patch.evidence, basin.axes
+    faults, doubts = [], []
+    if bound.any():
+        faults.append(f"on a bound: {_listed(np.array(names)[bound])}")
+    elif not evidence.allows(patch.moves(patch.step)) or _fails_at(patch):
+        faults.append("on a bound: the bottom of the basin is forbidden, or fails")
+    if (curvatures[basin.resolved] < 0).any():
+        faults.append("not a minimum: it curves the wrong way along some direction")
+    elif patch.drift > GOOD or np.abs(patch.step).max() > FAR_STEP * (5 if evidence.noisy else 1):
+        doubts.append("not a minimum: the bottom of the basin lies some way off, so search on")
+
+    if evidence.noisy and (evidence.ranked or basin.scatter < 2 * evidence.noise):
+        cause = "too noisy"
+    elif len(patch.offsets) < 1.5 * terms_of(len(names)):
+        cause = "too few points"
+    else:
+        cause = "not quadratic" if evidence.fresh_rows.any() else "too few points, or not quadratic"
+    lost = _lost_directions(basin)
+    # A curvature that is lost in its error is flat only if that error is small beside the others.
+    stiffest = np.linalg.norm(basin.metric.T @ basin.hessian @ basin.metric, 2) * basin.resolved.any()
+    lengths = np.linalg.norm(np.linalg.solve(basin.metric, basin.axes[2]), axis=0)[~basin.resolved]
+    flat = errors[~basin.resolved] / lengths**2 <= SLOPPY**2 * stiffest + 1e-100
+    if flat.any():
+        faults.append(
+            f"flat: along {_listed(np.array(names)[(np.abs(lost[flat]) > NAMED_WEIGHT).any(axis=0)])}"
+        )
+    if not flat.all():
+        faults.append(f"{cause}: along some direction, the curvature is lost in its error")
+    elif GOOD < error < math.inf:
+        (faults if error > ROUGH else doubts).append(
+            f"{cause}: the curvature may be off by {min(error, 1):.0%}"
+        )
+    grade: Grade = "unreliable" if faults else "rough" if doubts else "good"
+    return Quality(grade, (*faults, *doubts))
+
+
+def _fails_at(patch: Patch) -> bool:
+    row = patch.evidence.row_of(patch.moves(patch.step))
+    return row is not None and bool(np.isinf(patch.evidence.changes[row]))
+
+
+def _lost_directions(basin: Basin) -> Array:
+    """Unit vectors of the cube, along which the curvature is not resolved."""
+    directions = np.linalg.solve(basin.metric, basin.axes[2][:, ~basin.resolved]).T
+    return directions / np.linalg.norm(directions, axis=1)[:, None]
+
+
+def _directions(in_cube: Array, names: list[str]) -> list[Direction]:
+    curvatures, vectors = np.linalg.eigh(in_cube[0])
+    errors = np.linalg.norm(((in_cube[1:] @ vectors) * vectors).sum(axis=1), axis=0)
+    errors = np.maximum(errors, np.finfo(float).eps * np.abs(curvatures).max())
+    directions = []
+    for curvature, error, vector in zip(curvatures[::-1], errors[::-1], vectors.T[::-1], strict=True):
+        order = np.argsort(-np.abs(vector))
+        signed = vector * np.sign(vector[order[0]])
+        weights = {names[i]: float(signed[i]) for i in order if abs(vector[i]) >= NAMED_WEIGHT}
+        soft = abs(curvature) < SLOPPY * np.abs(curvatures).max()
+        lost = abs(curvature) <= RESOLVED * error and (soft or curvature == 0)
+        directions.append(
+            Direction(
+                "flat" if lost else "sloppy" if soft else "stiff", float(curvature), float(error), weights
+            )
+        )
+    return directions
+
+
+def _inverse(basin: Basin, bound: Array, log_terms: Array) -> Array:
+    """In the unit cube, with no error bar for a float on a bound and an infinite one along a lost direction."""
+    frame = np.linalg.inv(basin.metric)
+    hessian = basin.hessian - frame.T * log_terms @ frame
+    basis = frame @ basin.axes[2][:, basin.resolved]
+    if bound.any():  # the others' error bars are those with these held still
+        basis = np.eye(len(bound))[:, ~bound & ~(np.abs(_lost_directions(basin)) > 1 - 1e-6).any(axis=0)]
+    z = basin.metric @ basis
+    inverse = basis @ np.linalg.pinv(z.T @ hessian @ z, hermitian=True) @ basis.T
+    free = (np.abs(_lost_directions(basin)) > 1e-6).any(axis=0) & ~bound
+    inverse[free | bound] = inverse[:, free | bound] = math.nan
+    inverse[free, free] = math.inf
+    return (inverse + inverse.T) / 2
+
+
+def _listed(names: Iterable[str]) -> str:
+    names = list(names)
+    return ", ".join(names[:8]) + f" and {len(names) - 8} more" * (len(names) > 8)

@@ -1,0 +1,191 @@
+"""Pairs whose joint change is not the sum of their own: measured where possible, and otherwise modelled."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections import Counter, defaultdict
+from typing import NamedTuple
+
+import numpy as np
+
+from basinwise.landscape.evidence import CENTRE, Evidence
+from basinwise.landscape.findings import Estimate, Interaction, Interactions, Verdict
+from basinwise.landscape.pair_table import FAR, Factor, PairTable, pair_table
+from basinwise.landscape.surrogate import MOST_COLUMNS
+from basinwise.landscape.verdicts import FALSE_ALARM, MISS, verdict_of
+from basinwise.models.sparse import LEAST_SPARE, SparseFit
+
+Pair = tuple[int, int]
+
+MOST_LISTED = 200  # modelled pairs without the verdict "matters"
+LEAST_USES = 4  # of a move, in points that make several, for it to be a factor
+MOST_MIXTURES = 1500
+
+
+class Finding(NamedTuple):
+    size: float
+    margin: float
+    high: float  # a bound on the magnitude, wherever the two move to
+    certain: bool
+    places: tuple[float, float]
+
+    def verdict(self, threshold: float) -> Verdict:
+        return verdict_of(abs(self.size), self.high, self.certain, threshold)
+
+
+def measured_pairs(evidence: Evidence) -> dict[Pair, Finding]:
+    """From each point that moves two parameters, to places where each has also been alone."""
+    corners = defaultdict(list)
+    finite = np.isfinite(evidence.changes)
+    for row in np.flatnonzero(finite & (evidence.table.moved.sum(axis=1) == 2)):
+        moves = evidence.moves_of(row)
+        sides = [evidence.singles[index].get(place) for index, place in moves.items()]
+        if all(side is not None and finite[side] for side in sides):
+            corners[tuple(moves)].append((tuple(moves.values()), [row, *sides, CENTRE]))
+    findings = {}
+    for (first, second), found in corners.items():
+        places, rows = [each for each, _ in found], np.array([each for _, each in found])
+        contrast = evidence.contrast(rows, (1, -1, -1, 1))
+        sizes, margins = np.abs(contrast.size), contrast.margin(MISS / len(rows))
+        bars = contrast.margin(FALSE_ALARM / len(rows)) * np.where(
+            evidence.table.counts[rows[:, :3]].min(axis=1) > 1, 1, 2
+        )
+        top = int(np.lexsort((sizes, sizes > bars))[-1])
+        high = float((sizes + margins).max()) if _spans(evidence, (first, second), places) else math.inf
+        certain = bool(sizes[top] > bars[top])
+        findings[first, second] = Finding(
+            float(contrast.size[top]), float(margins[top]), high, certain, places[top]
+        )
+    return findings
+
+
+def _spans(evidence: Evidence, pair: Pair, corners: list[tuple[float, float]]) -> bool:
+    """Whether the corners combine every option of a choice with a far move of anything ordered."""
+    parameters = [evidence.parameters[index] for index in pair]
+    reached = {
+        tuple(
+            abs(place - p.home) >= FAR * np.ptp(p.places) if p.ordered else place
+            for p, place in zip(parameters, corner, strict=True)
+        )
+        for corner in corners
+    }
+    return reached.issuperset(itertools.product(*([True] if p.ordered else p.ends for p in parameters)))
+
+
+def mixed_pairs(evidence: Evidence) -> PairTable | None:
+    """From points that mix many moves, each also made alone: whatever its own shape, a move then has one size."""
+    table, finite = evidence.table, np.isfinite(evidence.changes)
+    familiar = np.ones(len(finite), dtype=bool)
+    for index, singles in enumerate(evidence.singles):
+        places = [place for place, row in singles.items() if finite[row]]
+        familiar &= ~table.moved[:, index] | np.isin(table.points[:, index], places)
+    mixtures = np.flatnonzero(familiar & finite & (table.moved.sum(axis=1) > 2))[-MOST_MIXTURES:]
+    uses = Counter(Factor(*move) for row in mixtures for move in evidence.moves_of(row).items())
+    factors = [
+        factor
+        for factor, count in sorted(uses.items())
+        if count >= LEAST_USES
+        and abs(factor.place - (parameter := evidence.parameters[factor.index]).home)
+        >= FAR * np.ptp(parameter.places) * parameter.ordered
+    ]
+    if not 2 <= len(factors) <= MOST_COLUMNS:
+        return None
+    owners = np.array([factor.index for factor in factors])
+    rows = np.union1d(mixtures, np.flatnonzero(finite & (table.moved.sum(axis=1) <= 2)))
+    columns = table.points[np.ix_(rows, owners)] == [factor.place for factor in factors]
+    whole = columns.sum(axis=1) == table.moved[rows].sum(axis=1)
+    rows, columns = rows[whole], columns[whole].astype(float)
+    if len(rows) <= len(factors) + 2 * LEAST_SPARE:
+        return None
+    fit = SparseFit(columns, columns[:, :0], columns, owners, table.losses[rows])
+    missed = np.mean(fit.misses**2) - (evidence.noise**2 if evidence.noisy else 0)
+    return pair_table(evidence, fit, factors, columns, math.sqrt(max(0, missed)))
+
+
+class PairSurvey:
+    """The best finding for each pair: measured; else from the mixtures; else from the surrogate."""
+
+    def __init__(self, evidence: Evidence, threshold: float, tables: list[PairTable | None]) -> None:
+        self.evidence, self._threshold = evidence, threshold
+        self.measured = measured_pairs(evidence)
+        self.table: PairTable | None = None
+        for table in filter(None, tables):
+            if self.table:
+                better = ~self.settled(self.table) & (self.settled(table) | np.isnan(self.table.size))
+                table = PairTable(
+                    *(np.where(better, new, old) for new, old in zip(table, self.table, strict=True))
+                )
+            self.table = table
+
+    def settled(self, table: PairTable) -> np.ndarray:
+        return (table.certain & (np.abs(table.size) > self._threshold)) | (table.high <= self._threshold)
+
+    def finding(self, pair: Pair) -> Finding | None:
+        measured, table = self.measured.get(pair), self.table
+        if not table or math.isnan(table.size[pair]):
+            return measured
+        places = float(table.place[pair]), float(table.place[pair[::-1]])
+        modelled = Finding(
+            float(table.size[pair]),
+            float(table.margin[pair]),
+            float(table.high[pair]),
+            bool(table.certain[pair]),
+            places,
+        )
+        if measured is None:
+            return modelled
+        undecided = measured.verdict(self._threshold) == "unknown" != modelled.verdict(self._threshold)
+        agree = abs(measured.size - modelled.size) <= measured.margin + modelled.margin
+        return modelled if undecided and agree else measured
+
+    def interactions(self) -> Interactions:
+        evidence, table = self.evidence, self.table
+        pairs, rest, covered = set(self.measured), None, []
+        if table:
+            first, second = np.nonzero(
+                np.triu(~np.isnan(table.size) & np.outer(evidence.active, evidence.active), 1)
+            )
+            matters = (table.certain & (np.abs(table.size) > self._threshold))[first, second]
+            hinted = (
+                matters | (np.abs(table.size) > table.margin)[first, second] | (len(first) <= MOST_LISTED)
+            )
+            order = np.lexsort((-np.abs(table.size[first, second]), ~hinted, ~matters))
+            order = order[: min(hinted.sum(), matters.sum() + MOST_LISTED)]
+            pairs.update(zip(first[order].tolist(), second[order].tolist(), strict=True))
+            rest, covered = self._rest(table, pairs)
+        listed = [
+            self._interaction(pair, finding) for pair in sorted(pairs) if (finding := self.finding(pair))
+        ]
+        names = [name for slot in evidence.space.layout.slots.values() for name in slot.names()]
+        return Interactions(names, listed, rest, covered)
+
+    def _interaction(self, pair: Pair, finding: Finding) -> Interaction:
+        one, other = (self.evidence.parameters[index] for index in pair)
+        size, margin, _, _, places = finding
+        values = one.values(np.array(places[:1]))[0], other.values(np.array(places[1:]))[0]
+        verdict = finding.verdict(self._threshold)
+        return Interaction(
+            size, size - margin, size + margin, verdict, names=(one.name, other.name), values=values
+        )
+
+    def _rest(self, table: PairTable, listed: set[Pair]) -> tuple[Estimate | None, list[str]]:
+        """One bound for the pairs that are not listed, over as many parameters as it can hold for."""
+        highs = table.high.copy()
+        np.fill_diagonal(highs, 0)
+        for pair in listed:
+            highs[pair] = highs[pair[::-1]] = 0
+        nearly_settled = (highs <= self._threshold).mean() > 0.9
+        open_, covered = (
+            highs > self._threshold if nearly_settled else np.isinf(highs),
+            self.evidence.active.copy(),
+        )
+        counts = open_[:, covered].sum(axis=1)
+        while (counts * covered).any():
+            covered[dropped := (counts * covered).argmax()] = False
+            counts -= open_[dropped]
+        if covered.sum() < 2:
+            return None, []
+        high = float(highs[np.ix_(covered, covered)].max())
+        names = [parameter.name for parameter in self.evidence.parameters if covered[parameter.index]]
+        return Estimate(0.0, -high, high, verdict_of(0, high, False, self._threshold)), names

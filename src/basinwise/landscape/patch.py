@@ -1,0 +1,160 @@
+"""The points that differ from the best one only in its floats, and the quadratic that fits them."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from scipy.optimize import lsq_linear
+
+from basinwise.landscape.evidence import CENTRE, Evidence, Moves
+from basinwise.models.basin import RESOLVED, ROUNDING, Basin, fit_basin, spread_metric, terms_of
+from basinwise.models.ordinal import fit_order
+from basinwise.space import Array
+
+MOST_FLOATS = 40  # a fit's cost grows as the sixth power
+WORK = 3e7  # rows times terms squared, in one fit
+MOST_ROWS = 4000
+GENERATIONS_POOLED = 3  # of samples for a fit to ranks
+
+
+def generation_size(floats: int) -> int:
+    return max(40, 3 * terms_of(floats))
+
+
+def floats_of(evidence: Evidence) -> Array:
+    return np.flatnonzero(evidence.space.floats & evidence.active)
+
+
+class Patch:
+    """Offsets are in the unit cube, from the best of these points: a Newton step may have beaten the centre.
+
+    `metric` is that of an earlier fit, to start from.
+    """
+
+    def __init__(self, evidence: Evidence, metric: Array | None = None) -> None:
+        self.evidence, self._metric, self._trials = evidence, metric, len(evidence.samples[0])
+        self.floats, table = floats_of(evidence), evidence.table
+        inside = ~np.delete(table.moved, self.floats, axis=1).any(axis=1)
+        if evidence.noisy:
+            rows, losses, fresh = evidence.samples
+        else:
+            rows, losses, fresh = np.arange(len(inside)), table.losses, evidence.fresh_rows
+        usable = inside[rows] & np.isfinite(losses)
+        self._rows, self._losses, self._fresh = rows[usable], losses[usable], fresh[usable]
+        self.row = CENTRE
+        if not evidence.noisy:
+            least = self._losses.argmin()
+            self.row = int(self._rows[least]) if self._losses[least] < table.losses[CENTRE] else CENTRE
+        self.loss = float(table.losses[self.row])
+        self.centre = table.points[self.row, self.floats]
+        self.lower = evidence.space.lower[self.floats] - self.centre
+        self.upper = evidence.space.upper[self.floats] - self.centre
+        self.offsets = table.points[np.ix_(self._rows, self.floats)] - self.centre
+        self.misfit = 0.0  # of a fit to ranks
+
+    def renewed(self) -> Patch:
+        """With the points that have come since, starting from the metric found so far."""
+        if len(self.evidence.samples[0]) == self._trials:
+            return self
+        basin = vars(self).get("basin")
+        return Patch(self.evidence, basin.root @ basin.metric if basin else self._metric)
+
+    def moves(self, offset: Array) -> Moves:
+        return dict(zip(self.floats.tolist(), (self.centre + offset).tolist(), strict=True))
+
+    @cached_property
+    def basin(self) -> Basin | None:
+        if not 0 < len(self.floats) <= MOST_FLOATS:
+            return None
+        return self._fit_ranks() if self.evidence.ranked else self._fit_values()
+
+    @cached_property
+    def floor(self) -> float:
+        """The rounding error of the best values: that of a float32, or of the last digit printed, if it is so."""
+        best = np.unique(self._losses)[:30]
+        best = best[best != 0]
+        if len(best) < 5:
+            return ROUNDING * abs(self.loss)
+        size = abs(self.loss) or np.abs(best).min()
+        steps = [0.0]
+        if np.abs(best).max() < 1e38 and (best.astype(np.float32) == best).all():
+            steps.append(size * 2.0**-23)
+        for digits in range(1, 14):
+            if all(float(f"{value:.{digits}g}") == value for value in best):
+                last = min(map(_last_digit, best))
+                steps.append(last)
+                break
+        return max(max(steps) / math.sqrt(12), ROUNDING * abs(self.loss))
+
+    def _fit_values(self) -> Basin | None:
+        terms = terms_of(len(self.floats))
+        most = min(MOST_ROWS, max(3 * terms, int(WORK / terms**2)))
+        by_value = np.argsort(self._losses, kind="stable")
+        probes = np.flatnonzero(self._fresh)[-most * 3 // 4 :]
+        others = by_value[~np.isin(by_value, probes)]
+        spaced = np.linspace(0, len(others) - 1, min(len(others), most - len(probes))).round().astype(int)
+        kept = np.concatenate([probes, others[spaced]])
+        offsets, losses = self.offsets[kept], self._losses[kept]
+        # Winners spread as the inverse Hessian, which makes their shape a good first metric.
+        metrics = [] if self._metric is None else [self._metric]
+        metrics += [spread_metric(self.offsets[by_value[: 2 * terms]]), np.eye(len(self.floats))]
+        floors = np.maximum(ROUNDING * np.abs(losses), self.floor)
+        noise = self.evidence.noise if self.evidence.noisy else 0.0
+        return fit_basin(offsets, losses - self.loss, floors, noise, metrics[: 2 if noise == 0 else 3])
+
+    def _fit_ranks(self) -> Basin | None:
+        samples = np.flatnonzero(
+            self._fresh & ((self.offsets + self.centre != self.evidence.centre[self.floats]).all(axis=1))
+        )
+        if len(samples) < generation_size(len(self.floats)) // 2:
+            samples = np.arange(len(self._losses))
+        count = max(
+            GENERATIONS_POOLED * generation_size(len(self.floats)),
+            len(samples) * 3 // 4 * self.evidence.noisy,
+        )
+        pool = samples[-min(count, MOST_ROWS) :]
+        fit = fit_order(self.offsets[pool], self._losses[pool], np.random.default_rng(0))
+        basin, self.misfit = fit or (None, 0.0)
+        return basin
+
+    @cached_property
+    def step(self) -> Array:
+        """To the bottom of the quadratic, within the bounds, along the directions where its slope is real."""
+        assert self.basin
+        basin = self.basin
+        vectors = basin.axes[2]
+        slopes, errors = basin.gradient @ vectors, np.linalg.norm(basin.gradient_wobbles @ vectors, axis=0)
+        slopes = np.where(np.abs(slopes) > RESOLVED * errors, slopes, 0)
+        root, target = basin.root @ basin.metric, -slopes / np.linalg.norm(basin.root, axis=1)
+        step = np.linalg.solve(basin.metric, np.linalg.solve(basin.root, target))
+        if ((step < self.lower) | (step > self.upper)).any():
+            scale = np.linalg.norm(target)
+            step = lsq_linear(root / scale, target / scale, (self.lower, self.upper), method="bvls").x
+        return np.clip(step, self.lower, self.upper)
+
+    @property
+    def gain(self) -> float:
+        """What the quadratic promises for that step."""
+        assert self.basin
+        z = self.basin.metric @ self.step
+        return max(0.0, -float(self.basin.gradient @ z + z @ self.basin.hessian @ z / 2))
+
+    @property
+    def drift(self) -> float:
+        """How much the cubic term could change the Hessian, relatively, on the way to the bottom."""
+        assert self.basin
+        basin = self.basin
+        if not basin.resolved.any():
+            return 0.0
+        distance, least = (
+            np.linalg.norm(basin.metric @ self.step),
+            np.abs(basin.axes[0][basin.resolved]).min(),
+        )
+        return float(6 * basin.scatter / basin.reach**3 * distance / least)
+
+
+def _last_digit(value: float) -> float:
+    mantissa, _, exponent = np.format_float_scientific(value, trim="-").partition("e")
+    return 10.0 ** (int(exponent) - len(mantissa.partition(".")[2]))

@@ -1,0 +1,43 @@
+"""How much one evaluation scatters, as repeats show it. The scatter may grow with the value, as a timing's does."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from basinwise.space import Array
+
+GROWTHS = np.array([0, *np.geomspace(1e-3, 1, 13)])  # of the standard deviation, for each unit of rise
+STEADY = 0.7  # the prior belief that it does not grow
+MOST_GROUPS = 300
+
+
+class Scatter:
+    """A posterior over σ² = base² + (growth · rise)², from each repeated point's rise, spare repeats and squares."""
+
+    def __init__(self, rises: Array, spares: Array, squares: Array) -> None:
+        most = np.argsort(-spares, kind="stable")[:MOST_GROUPS]
+        rises, spares, squares = np.maximum(rises[most], 0), spares[most], squares[most]
+        self._spare = int(spares.sum())
+        seen = np.sqrt(squares / spares)[squares > 0]
+        pooled = math.sqrt(squares.sum() / self._spare)
+        bases = [*np.geomspace(min(seen.min(), pooled) / 4, 30 * seen.max(), 160)]
+        self._bases, self._growths = (grid.ravel() for grid in np.meshgrid(bases, GROWTHS))
+        variances = self._variances(rises)
+        belief = np.where(self._growths == 0, STEADY, (1 - STEADY) / (len(GROWTHS) - 1))
+        logs = np.log(belief) - (np.log(variances) @ spares + (1 / variances) @ squares) / 2
+        likely = logs > logs.max() - 12
+        self._bases, self._growths = self._bases[likely], self._growths[likely]
+        self._weights = np.exp(logs[likely] - logs.max()) / np.exp(logs[likely] - logs.max()).sum()
+
+    def at(self, rises: Array) -> tuple[Array, Array]:
+        """The variance at each rise, and the degrees of freedom that it is known with."""
+        logs = np.log(self._variances(np.maximum(rises, 0)))
+        mean = self._weights @ logs
+        doubt = self._weights @ (logs - mean) ** 2
+        # The logarithm of a variance with ν degrees of freedom has a variance of about 2/ν.
+        return np.exp(mean), np.clip(2 / np.maximum(doubt, 1e-9) + 0.5, min(self._spare, 2), self._spare)
+
+    def _variances(self, rises: Array) -> Array:
+        return self._bases[:, None] ** 2 + np.minimum(self._growths[:, None] * rises, 1e150) ** 2

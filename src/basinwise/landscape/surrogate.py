@@ -1,0 +1,130 @@
+"""Effects and pairs as a regression on all the trials gives them, for what has not been measured."""
+
+from __future__ import annotations
+
+import math
+from functools import cached_property
+
+import numpy as np
+from numpy.polynomial.legendre import legvander
+from scipy.special import stdtrit
+
+from basinwise.landscape.evidence import CENTRE, Evidence
+from basinwise.landscape.lines import Line
+from basinwise.landscape.pair_table import Factor, PairTable, pair_table
+from basinwise.landscape.parameters import Parameter
+from basinwise.landscape.verdicts import FALSE_ALARM, MISS
+from basinwise.models.sparse import LEAST_SPARE, SparseFit
+from basinwise.space import Array
+
+MOST_ROWS = 1200
+MOST_COLUMNS = 600
+CELLS = 32  # along each axis; points that share a cell are one point to a model of the whole space
+HIGHEST_DEGREE = 4  # degrees 1 and 2 are always fitted
+COVERED = 0.9  # the share of a range that the trials must span for a bound on the whole of it
+COVERED_IF_EXACT = 0.5
+
+
+class Surrogate:
+    def __init__(self, evidence: Evidence) -> None:
+        self._evidence = evidence
+        self._parameters = [p for p in evidence.parameters if evidence.table.moved[:, p.index].any()]
+        self.fit: SparseFit | None = None
+        finite = np.flatnonzero(np.isfinite(evidence.table.losses))
+        cells = np.rint((evidence.table.points[finite] - evidence.centre) * CELLS)
+        distinct = np.zeros(len(finite), dtype=bool)
+        distinct[list({cell.tobytes(): i for i, cell in reversed(list(enumerate(cells + 0.0)))}.values())] = (
+            True
+        )
+        # Crowded points would lend a poor model false weight, but they can complete an exact one.
+        if evidence.noise == 0 or math.isnan(evidence.noise):
+            self._fit_to(np.concatenate([_thinned(finite[distinct]), finite[~distinct]])[:MOST_ROWS])
+        if not self.exact and (self.fit is None or not distinct.all()):
+            self._fit_to(_thinned(finite[distinct]))
+
+    @property
+    def exact(self) -> bool:
+        return self.fit is not None and self.fit.exact and self.fit.spare >= LEAST_SPARE
+
+    def line(self, parameter: Parameter) -> Line | None:
+        if not self.fit or parameter.index not in self._columns or len(parameter.places) < 2:
+            return None
+        places, tried = parameter.places, self._evidence.table.points[self._rows, parameter.index]
+        weights = np.zeros((len(places), self._width))
+        weights[:, self._columns[parameter.index]] = self._basis(parameter, places)
+        change, error = self.fit.contrast(weights)
+        change[self.exact & (np.abs(change) < error)] = 0  # rounding
+        away = places != parameter.home
+        count = min(away.sum(), HIGHEST_DEGREE) if parameter.ordered else away.sum()
+        margin = (stdtrit(self.fit.spare, 1 - MISS / 2 / count) * error + 2 * self.misfit) * away
+        bar = stdtrit(self.fit.spare, 1 - FALSE_ALARM / 2 / count) * error + 2 * self.misfit
+        seen = np.isin(places, tried)
+        if parameter.ordered:
+            seen = (tried.min() <= places) & (places <= tried.max())
+            seen |= np.ptp(tried) >= np.ptp(places) * (COVERED_IF_EXACT if self.exact else COVERED)
+        known = np.isfinite(error) & (seen | (self.exact and parameter.ordered))
+        certain = bool((np.abs(change) > bar)[seen & known].any())
+        doubt = np.where(seen, 0, math.inf)
+        return Line(parameter, places, np.where(known, change, math.nan), margin, doubt, ~away, certain)
+
+    @cached_property
+    def pairs(self) -> PairTable | None:
+        if not self.fit:
+            return None
+        return pair_table(self._evidence, self.fit, self._factors, self._factor_columns, self.misfit)
+
+    def _fit_to(self, rows: Array) -> None:
+        evidence, self._rows, self.fit = self._evidence, rows, None
+        points = evidence.table.points[rows]
+        bases = [self._basis(parameter, points[:, parameter.index]) for parameter in self._parameters]
+        required = [
+            np.arange(b.shape[1]) < (2 if p.ordered else math.inf)
+            for p, b in zip(self._parameters, bases, strict=True)
+        ]
+        if not bases or sum(map(np.sum, required)) > min(MOST_COLUMNS, len(rows) - 1 - LEAST_SPARE):
+            return
+        columns, needed = np.hstack(bases), np.concatenate(required)
+        position = np.argsort(np.argsort(~needed, kind="stable"))
+        splits = np.split(position, np.cumsum([basis.shape[1] for basis in bases])[:-1])
+        self._columns = {p.index: split for p, split in zip(self._parameters, splits, strict=True)}
+        self._width = len(needed)
+
+        self._factors = [Factor(p.index, place) for p in self._parameters for place in self._levels(p)]
+        self._factor_columns = np.column_stack([self._factor(f, points[:, f.index]) for f in self._factors])
+        owners = np.array([factor.index for factor in self._factors])
+        losses = evidence.table.losses[rows]
+        self.fit = SparseFit(columns[:, needed], columns[:, ~needed], self._factor_columns, owners, losses)
+        # What the model misses beyond noise, judged where a line goes: far from the centre.
+        reach = ((points - evidence.centre) ** 2).sum(axis=1)
+        missed = np.average(self.fit.misses**2, weights=reach) if reach.any() else 0
+        self.misfit = math.sqrt(max(0, missed - (evidence.noise**2 if evidence.noisy else 0)))
+
+    def _levels(self, parameter: Parameter) -> list[float]:
+        tried = np.unique(self._evidence.table.points[:, parameter.index])
+        if parameter.ordered:
+            return parameter.ends[:1] or [float(tried[np.abs(tried - parameter.home).argmax()])]
+        return tried[tried != parameter.home].tolist()
+
+    def _factor(self, factor: Factor, places: Array) -> Array:
+        """0 at the centre and 1 at the factor's place."""
+        parameter = self._evidence.parameters[factor.index]
+        if parameter.ordered:
+            return (places - parameter.home) / (factor.place - parameter.home)
+        return (places == factor.place).astype(float)
+
+    def _basis(self, parameter: Parameter, places: Array) -> Array:
+        """Columns that are all 0 at the centre."""
+        if not parameter.ordered:
+            return (places[:, None] == self._levels(parameter)).astype(float)
+        levels = self._evidence.space.levels[parameter.index] or math.inf
+        degree = int(min(HIGHEST_DEGREE, levels - 1))
+        powers = legvander(2 * np.append(places, parameter.home) - 1, degree)[:, 1:]
+        return powers[:-1] - powers[-1]
+
+
+def _thinned(rows: Array) -> Array:
+    """The centre, the latest (which are the probes, if there are any) and an even sample of the others."""
+    if len(rows) <= MOST_ROWS:
+        return rows
+    half = MOST_ROWS // 2
+    return np.union1d(rows[np.linspace(CENTRE, len(rows) - half - 1, half).astype(int)], rows[-half:])

@@ -1,0 +1,34 @@
+"""What counts as negligible, and how sure a verdict has to be."""
+
+from __future__ import annotations
+
+import math
+
+import numpy as np
+
+from basinwise.landscape.evidence import CENTRE, ROUNDING, Evidence
+from basinwise.landscape.findings import Verdict
+
+MISS = 0.05  # the chance that an interval misses
+FALSE_ALARM = 5e-4  # of "matters", at each look; probing looks several times
+NEGLIGIBLE_SHARE = 0.01
+NOISE_SHARE = 0.1  # a change below the noise is negligible too, up to this share
+
+
+def threshold_of(evidence: Evidence, sizes: list[float]) -> float:
+    """A share of the largest effect; or of what the search gained, so that one blow-up dwarfs nothing."""
+    best = evidence.table.losses[CENTRE]
+    first = evidence.first_losses[np.isfinite(evidence.first_losses)]
+    gain = float(np.median(first) - best) if len(first) and not evidence.ranked else 0
+    scales = [gain, max((size for size in sizes if math.isfinite(size)), default=0)]
+    scale = min((scale for scale in scales if scale > 0), default=0)
+    scale = max(scale, gain / (10 * evidence.space.size or 1))  # the largest effect may not be known yet
+    noise = evidence.noise if evidence.noisy else 0
+    return max(NEGLIGIBLE_SHARE * scale, min(noise, NOISE_SHARE * scale), 10 * ROUNDING * abs(best))
+
+
+def verdict_of(size: float, high: float, certain: bool, threshold: float) -> Verdict:
+    """`size` and `high` are magnitudes; `certain` says that the change is surely not zero."""
+    if certain and size > threshold:
+        return "matters"
+    return "negligible" if high <= threshold else "unknown"
