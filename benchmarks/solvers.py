@@ -5,11 +5,12 @@ from __future__ import annotations
 import itertools
 import math
 import random
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
 from benchmarks.problem import Objective, Variable, box
+from benchmarks.spaces import basinwise_space, nevergrad_space, optuna_point, standard_view
 
 Solver = Callable[[Objective, list[Variable], int, int], None]
 
@@ -27,27 +28,8 @@ def basinwise(f: Objective, variables: list[Variable], budget: int, seed: int, *
     """The default search. For an ablation, wrap this and pass `strategy=` or any other setting."""
     import basinwise as bw
 
-    def declare(v: Variable, **options: object) -> object:
-        if v.when:
-            options["when"] = {f"x{v.when[0]}": list(v.when[1])}
-        if v.kind == "bit":
-            return bw.Bool(**options)
-        if v.kind == "float":
-            return bw.Float(v.low, v.high, log=v.log, **options)
-        if v.kind == "int":
-            return bw.Int(int(v.low), int(v.high), log=v.log, **options)
-        return bw.Choice(list(range(int(v.high) + 1)), **options)
-
-    if len(set(variables)) == 1 and variables[0].kind in ("bit", "float"):
-        bw.minimize(f, declare(variables[0], shape=len(variables)), budget=budget, seed=seed, **settings)
-        return
-    named = {f"x{i}": v for i, v in enumerate(variables)}
-
-    def objective(point: dict) -> float:
-        return f([point.get(name, v.low) for name, v in named.items()])
-
-    space = {name: declare(v) for name, v in named.items()}
-    bw.minimize(objective, space, budget=budget, seed=seed, **settings)
+    space, to_vector = basinwise_space(variables)
+    bw.minimize(lambda point: f(to_vector(point)), space, budget=budget, seed=seed, **settings)
 
 
 def zoopt(f: Objective, variables: list[Variable], budget: int, seed: int) -> None:
@@ -66,21 +48,7 @@ def nevergrad(name: str) -> Solver:
     def solve(f: Objective, variables: list[Variable], budget: int, seed: int) -> None:
         import nevergrad as ng
 
-        kinds, (low, high) = {v.kind for v in variables}, box(variables)
-        make = {
-            "bit": lambda v: ng.p.Choice([0, 1]),
-            "float": lambda v: ng.p.Scalar(lower=v.low, upper=v.high),
-            "int": lambda v: ng.p.Scalar(lower=v.low, upper=v.high).set_integer_casting(),
-            "choice": lambda v: ng.p.Choice(range(int(v.high) + 1)),
-        }
-        if kinds == {"bit"}:
-            space = ng.p.TransitionChoice([0, 1], repetitions=len(variables))
-        elif kinds == {"float"}:
-            space = ng.p.Array(init=(low + high) / 2, lower=low, upper=high)
-        else:
-            space = ng.p.Tuple(*(make[v.kind](v) for v in variables))
-        space.random_state.seed(seed)
-        optimizer = ng.optimizers.registry[name](space, budget=budget)
+        optimizer = ng.optimizers.registry[name](nevergrad_space(variables, seed), budget=budget)
         for _ in range(budget):
             candidate = optimizer.ask()
             optimizer.tell(candidate, f(candidate.value))
@@ -88,24 +56,21 @@ def nevergrad(name: str) -> Solver:
     return solve
 
 
+def run_optuna(sampler: object, f: Objective, variables: list[Variable], budget: int) -> None:
+    import optuna as o
+
+    o.logging.disable_default_handler()
+    study = o.create_study(sampler=sampler)
+    for _ in range(budget):
+        trial = study.ask()
+        study.tell(trial, f(optuna_point(trial, variables)))
+
+
 def optuna(sampler: str) -> Solver:
     def solve(f: Objective, variables: list[Variable], budget: int, seed: int) -> None:
-        import optuna as o
+        from optuna import samplers
 
-        def suggest(trial: o.Trial, name: str, v: Variable) -> float:
-            if v.when and trial.params.get(f"x{v.when[0]}") not in v.when[1]:
-                return v.low
-            if v.kind == "float":
-                return trial.suggest_float(name, v.low, v.high, log=v.log)
-            if v.kind == "int":
-                return trial.suggest_int(name, int(v.low), int(v.high), log=v.log)
-            return trial.suggest_categorical(name, list(range(int(v.high) + 1)))
-
-        o.logging.disable_default_handler()
-        study = o.create_study(sampler=getattr(o.samplers, sampler)(seed=seed))
-        for _ in range(budget):
-            trial = study.ask()
-            study.tell(trial, f([suggest(trial, f"x{i}", v) for i, v in enumerate(variables)]))
+        run_optuna(getattr(samplers, sampler)(seed=seed), f, variables, budget)
 
     return solve
 
@@ -226,24 +191,9 @@ def random_search(f: Objective, variables: list[Variable], budget: int, seed: in
 
 
 def standardised(solver: Solver) -> Solver:
-    """Show floats and log scales as [-5, 5], as a careful user of a peer without scales would."""
-    standard = Variable("float", -5, 5)
-
     def solve(f: Objective, variables: list[Variable], budget: int, seed: int) -> None:
-        scaled = np.array([v != standard and (v.kind == "float" or v.log) for v in variables])
-        if not scaled.any():
-            return solver(f, variables, budget, seed)
-        log, whole = np.array([(v.log, v.kind != "float") for v in variables]).T
-        low, high = box(variables)
-        low[log], high[log] = np.log(low[log] - 0.499 * whole[log]), np.log(high[log] + 0.499 * whole[log])
-
-        def unscaled(z: Sequence[float]) -> float:
-            x = np.where(scaled, low + (np.asarray(z, dtype=float) + 5) / 10 * (high - low), z)
-            x[log] = np.exp(x[log])
-            return f(np.where(whole, np.round(x), x))
-
-        shown = [standard if hide else v for v, hide in zip(variables, scaled, strict=True)]
-        return solver(unscaled, shown, budget, seed)
+        shown, unscaled = standard_view(variables)
+        solver(lambda z: f(unscaled(z)), shown, budget, seed)
 
     return solve
 
