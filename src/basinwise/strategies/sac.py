@@ -7,6 +7,7 @@ import itertools
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -48,9 +49,10 @@ class SAC:
     def __post_init__(self) -> None:
         whole_number("samples", self.samples)
         for name in ("balance", "quantile"):
-            if not 0 <= getattr(self, name) <= 1:
-                raise InputError(f"{name} must be from 0 to 1, not {getattr(self, name)!r}")
-        if self.thresholds is not None and (np.ndim(self.thresholds) != 1 or not len(self.thresholds)):
+            if not (isinstance(share := getattr(self, name), Real) and 0 <= float(share) <= 1):
+                raise InputError(f"{name} must be from 0 to 1, not {share!r}")
+        listed = np.asarray([0] if self.thresholds is None else self.thresholds)
+        if listed.ndim != 1 or not listed.size or listed.dtype.kind not in "iuf":
             raise InputError(
                 f"thresholds must be a list of values, one a generation, not {self.thresholds!r}"
             )

@@ -35,3 +35,4 @@ from .evolution.winners import winner_pair_pdf as winner_pair_pdf
 from .evolution.winners import winner_pdf as winner_pdf
 from .evolution.winners import winning_value_cdf as winning_value_cdf
 from .evolution.winners import winning_value_pdf as winning_value_pdf
+from .experiments.runner import reproduce as reproduce

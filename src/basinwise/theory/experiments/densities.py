@@ -37,13 +37,16 @@ def value_densities(lab: Lab) -> Findings:
     approximate, quantile = quadratic_quantile(steep, 1e-3, "gamma"), quadratic_quantile(steep, 1e-3)
     claims = [
         Claim(
-            "Eq. 6 as printed: P(J ≤ 60) on H3", f"{printed:.4f}", f"{true:.4f}", abs(printed - true) < CLOSE
+            "Eq. 6 as printed: P(J ≤ 60) on H3",
+            f"gives {printed:.4f}",
+            f"{true:.4f}",
+            abs(printed - true) < CLOSE,
         ),
         _agreement("Eq. 6, corrected, matches sampled values on H1-H4", fits),
         _approximation("Eqs. 7-9 approximate the law of J on H1-H4", gamma_errors),
         Claim(
             "Eqs. 7-9 where winners are: the 0.001 quantile at n=10, c=1000",
-            f"{approximate:.1f}",
+            f"gives {approximate:.1f}",
             f"{quantile:.1f}",
             abs(approximate / quantile - 1) < 0.1,
         ),

@@ -10,7 +10,7 @@ import numpy as np
 from basinwise.theory.evolution.covariance import population_needed, winner_covariance
 from basinwise.theory.evolution.measures import commutator_error, eigenvector_error, inverse_error
 from basinwise.theory.evolution.simulation import sample_quadratic_winners, sample_winners
-from basinwise.theory.experiments.findings import Claim, Findings, Lab, listed, panels
+from basinwise.theory.experiments.findings import Claim, Findings, Lab, listed, panels, plain_ticks
 from basinwise.theory.problems import Quadratic, ellipse
 
 SIZES = (10, 30, 80)
@@ -47,6 +47,7 @@ def ellipses(lab: Lab) -> Findings:
                 if measure == "inverse":
                     panel.loglog(conditions, [point.exact_inverse for point in line], ".", color=colour)
             panel.set(xlabel="condition number c", ylabel=label)
+            plain_ticks(panel, conditions)
     for panel in axes[0]:
         panel.legend(fontsize="x-small", ncols=2)
 
@@ -105,7 +106,7 @@ def truncation_and_general_point(lab: Lab) -> Findings:
             commutators[0] < NOISE_ALLOWED,
         ),
         Claim(
-            f"Next step: C and H also commute at distances {listed(distances[3:])} from the optimum",
+            f"Next step, read as: C and H commute at {listed(distances[3:])} from the optimum too",
             "similar behaviour",
             f"{listed(commutators[3:])} times the sampling noise",
             commutators[3:].max() < NOISE_ALLOWED,

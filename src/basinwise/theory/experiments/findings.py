@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 from matplotlib.figure import Figure
 
 T = TypeVar("T")
@@ -16,7 +17,7 @@ class Claim(NamedTuple):
     claim: str
     paper: str
     ours: str
-    holds: bool | None
+    holds: bool | np.bool_ | None
     """None for a measurement about which the paper says nothing."""
 
     @property
@@ -51,6 +52,12 @@ def panels(rows: int, columns: int, title: str) -> tuple[Figure, Any]:
     figure = Figure(figsize=(PANEL_INCHES[0] * columns, PANEL_INCHES[1] * rows), layout="constrained")
     figure.suptitle(title)
     return figure, figure.subplots(rows, columns)
+
+
+def plain_ticks(panel: Any, places: Sequence[float]) -> None:
+    """On a short logarithmic axis, Matplotlib's own labels collide."""
+    panel.set_xticks(places, map(str, places))
+    panel.set_xticks([], minor=True)
 
 
 def markdown_table(headings: Sequence[str], rows: Sequence[Sequence[str]]) -> str:

@@ -1,0 +1,40 @@
+import re
+
+import pytest
+import typer
+from typer.testing import CliRunner
+
+from basinwise import InputError, theory
+from basinwise.cli.reproduce import reproduce
+
+
+def verdict(report, claim):
+    return next(line for line in report.splitlines() if claim in line).split("|")[-2].strip()
+
+
+@pytest.mark.parametrize(
+    ("paper", "options", "figures", "upheld", "refuted"),
+    [
+        ("sac", ["--workers", "2"], 3, "Lemma 1", "RACOS as printed beats the (1+1)-EA on OneMax"),
+        ("es", [], 5, "Eq. 19 on H4", "Eq. 6 as printed"),
+    ],
+)
+def test_a_quick_run_writes_figures_and_verdicts(tmp_path, paper, options, figures, upheld, refuted):
+    app = typer.Typer()
+    app.command()(reproduce)
+    result = CliRunner().invoke(app, [paper, "--quick", "-o", str(tmp_path / "out"), *options])
+    assert result.exit_code == 0, result.exception
+    assert "Verdict" in result.stdout
+    report = (tmp_path / "out" / "claims.md").read_text(encoding="utf-8")
+    assert (verdict(report, upheld), verdict(report, refuted)) == ("holds", "does not hold")
+    shown = re.findall(r"\]\((\S+\.png)\)", report)
+    assert len(shown) == figures
+    assert all((tmp_path / "out" / name).read_bytes().startswith(b"\x89PNG") for name in shown)
+
+
+def test_a_bad_paper_or_folder_is_refused_before_any_work(tmp_path):
+    with pytest.raises(InputError, match="did you mean 'sac'"):
+        theory.reproduce("sacs", tmp_path)
+    (tmp_path / "file").touch()
+    with pytest.raises(InputError, match="cannot make the folder"):
+        theory.reproduce("es", tmp_path / "file")
