@@ -56,13 +56,14 @@ def test_only_elitism_keeps_the_best_example(elitist):
 
 
 @pytest.mark.parametrize("model", [LogisticRegression(), DecisionTreeClassifier()])
-def test_scikit_learn_classifiers_search_bits_repeatably(model):
-    problem, strategy = OneMax(40, flip=True, seed=0), SAC(model, samples=40, quantile=0.3)
+def test_a_scikit_learn_classifier_steers_the_next_generation_repeatably(model):
+    problem, strategy = LeadingOnes(20, flip=True, seed=0), SAC(model, balance=1, samples=40, thresholds=[-1])
     first, second = (
-        bw.minimize(problem, problem.space, budget=300, strategy=strategy, seed=0) for _ in range(2)
+        bw.minimize(problem, problem.space, budget=80, strategy=strategy, noisy=False, seed=0)
+        for _ in range(2)
     )
     values = [trial.value for trial in first.trials]
-    assert np.mean(values[-40:]) < -21.5  # uniform points average -20 ± 0.5
+    assert np.mean(np.less(values[:40], 0)) < 0.7 < 0.9 < np.mean(np.less(values[40:], 0))
     assert values == [trial.value for trial in second.trials]
     assert not hasattr(model, "classes_")
 

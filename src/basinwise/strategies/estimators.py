@@ -13,11 +13,12 @@ import numpy as np
 from basinwise.models.halfspace import Halfspace
 from basinwise.space import Array
 from basinwise.strategies.classifiers import BitRegion, Examples, Learner, Region
-from basinwise.strategies.moves import some_coordinates
+from basinwise.strategies.moves import mutated, some_coordinates
 from basinwise.strategies.protocol import Task
 
 BATCH = 1024  # points for one call of `predict`, which has a large fixed cost
 WALKERS, WALK_STEPS = 64, 30
+SHORTEST_STEP = 1e-7  # the region's size is unknown, so steps take every scale down to this
 
 
 @dataclass(frozen=True)
@@ -74,8 +75,9 @@ class _Predicted:
         walkers, size = self._rng.choice(starts, WALKERS), self._space.size
         while True:
             for _ in range(WALK_STEPS):
-                redrawn = some_coordinates(self._rng, WALKERS, size, size ** self._rng.random(WALKERS))
-                moved = self._space.snap(np.where(redrawn, self._uniform(WALKERS), walkers))
+                where = some_coordinates(self._rng, WALKERS, size, size ** self._rng.random(WALKERS))
+                spread = SHORTEST_STEP ** self._rng.random((WALKERS, 1))
+                moved = mutated(self._space, self._rng, walkers, where, spread)
                 walkers = np.where(self.contains(moved)[:, None], moved, walkers)
             yield from walkers
 
