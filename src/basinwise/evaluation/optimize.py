@@ -84,7 +84,7 @@ def optimize(
     """
     stopping, watcher = Stopping(target, patience, max_time), Callback(callback)
     settings: dict[str, Any] = {"seed": seed, "strategy": strategy, "start": start, "noisy": noisy}
-    settings |= objective.stored() if isinstance(objective, Command) else {}
+    settings |= objective.stored(timeout) if isinstance(objective, Command) else {}
     opening = partial(Study, space, study, direction=direction, budget=budget, **settings)
     with (
         Loop(objective, workers=workers, executor=executor, timeout=timeout, vectorized=vectorized) as loop,

@@ -49,11 +49,21 @@ class Command:
         flags = {name: Flag(*texts) for name, texts in notes["flags"].items()}
         return cls(measured.pop("command"), **measured, **notes | {"flags": flags})
 
-    def stored(self) -> dict[str, Any]:
-        """Arguments for a Study: what must be the same on resume, and what may change."""
-        measured = {name: getattr(self, name) for name in ("metric", "require", "constants")}
+    @property
+    def measured(self) -> dict[str, Any]:
+        """What must be the same on resume."""
+        rest = {name: getattr(self, name) for name in ("metric", "require", "constants")}
+        return {"command": self.arguments} | rest
+
+    def stored(self, timeout: float | None) -> dict[str, Any]:
+        """Arguments for a Study. Flags are among the notes, since more may be added to the space."""
         notes = {name: getattr(self, name) for name in ("flags", "folder", "job_dir", "defaults")}
-        return {"objective": {"command": self.arguments} | measured, "notes": {"command": notes}}
+        return {"objective": self.measured, "notes": {"command": notes, "timeout": timeout}}
+
+    def check_flags(self, earlier: Command) -> None:
+        for name in self.flags.keys() & earlier.flags.keys():
+            if (was := earlier.flags[name]) != (now := self.flags[name]):
+                raise StudyError(f"the study's flag {name!r} is {was}, not {now}; use another study file")
 
     def fit(self, space: Space) -> None:
         """Refuse placeholders without a variable, and variables that would have no effect."""

@@ -1,0 +1,46 @@
+"""The command line: parse, call, print. Each command imports what is heavy only when it runs."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from basinwise.cli.lab import ask, create, export, tell
+from basinwise.cli.reproduce import reproduce
+from basinwise.cli.show import show
+from basinwise.cli.tune import tune
+from basinwise.errors import BasinwiseError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+for command in (tune, show, create, ask, tell, export, reproduce):
+    app.command()(command)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"basinwise {version('basinwise')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _basinwise(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Find the best settings of an expensive command or experiment in the fewest evaluations."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="basinwise")
+    except (BasinwiseError, OSError) as error:
+        sys.exit(f"basinwise: error: {error}")

@@ -1,0 +1,135 @@
+"""Variables as they are written on the command line and in a job file."""
+
+from __future__ import annotations
+
+import re
+from dataclasses import replace
+from typing import Any
+
+from basinwise.errors import InputError, unknown
+from basinwise.evaluation.command import Flag
+from basinwise.evaluation.command.template import NAME, text_of
+from basinwise.space import Bool, Choice, Float, Int, Variable
+
+NUMBER = r"[-+]?(?:(?:\d+(?:\.\d+)?|\.\d+)(?:[eE][-+]?\d+)?|inf)"
+RANGE = re.compile(rf"\s*(?P<low>{NUMBER})\s*\.\.(?!\.)\s*(?P<high>{NUMBER}\.?)\s*(?P<modifiers>(?::.*)?)")
+# Without this check, each of 0-4, 0:4, 0...4, 0,5..1,5 and 1,2,4:log would pass for a list of options.
+MEANT_AS_RANGE = re.compile(
+    rf"\s*(?:{NUMBER}\s*(?:[-:–…]|to)\s*{NUMBER}(?::.*)?|.*\d\s*\.\.(?!/).*|\.\.[-\d].*|.*:log|\[{NUMBER},.*\])\s*"
+)
+TABLE_KEYS = ("range", "low", "high", "log", "step", "options", "ordered", "flag", "off", "start", "when")
+NEGATION = "[no-]"
+
+
+def pair(option: str, text: str) -> tuple[str, str]:
+    name, equals, value = text.partition("=")
+    if not (equals and name.strip()):
+        raise InputError(f"{option} takes NAME=..., not {text!r}")
+    return name.strip(), value
+
+
+def named_flag(text: str) -> tuple[str, dict[str, str]]:
+    """From -funroll-loops, -f[no-]inline or fast=--fast-math, a name and the table that declares it."""
+    if named := re.fullmatch(rf"({NAME})=(-.*)", text):
+        return named[1], {"flag": named[2]}
+    if not (name := re.sub(r"\W+", "_", text.replace(NEGATION, "")).strip("_")):
+        raise InputError(f"{text!r} is not a flag")
+    return f"_{name}" if name[0].isdigit() else name, {"flag": text}
+
+
+def declared(declaration: Any) -> tuple[Variable, Flag | None]:
+    if isinstance(declaration, str):
+        return _from_text(declaration), None
+    if isinstance(declaration, list):
+        return _from_options(declaration), None
+    if not isinstance(declaration, dict):
+        raise InputError(
+            f'{declaration!r} is not a range such as "0..4", a list or a table; '
+            "if it is a setting of the job, put it above the first [heading]"
+        )
+    table = {key.lower(): value for key, value in declaration.items()}
+    for key in table.keys() - set(TABLE_KEYS):
+        raise InputError(unknown("key", key, TABLE_KEYS))
+    for key in table.keys() & {"log", "ordered"}:
+        if not isinstance(table[key], bool):
+            raise InputError(f"{key} must be true or false, not {table[key]!r}")
+    variable, flag = _base(table)
+    for key in table.keys() - vars(variable).keys():
+        raise InputError(f"{key} does not go with the rest of its table")
+    return replace(variable, **table), flag
+
+
+def started(variable: Variable, value: Any) -> Variable:
+    """The variable with this start, which may be text from the command line."""
+    if isinstance(value, str) and isinstance(variable, Choice):
+        value = next((option for option in variable.values if text_of(option) == value), _typed(value))
+    elif isinstance(value, str):
+        words = {"true": True, "on": True, "false": False, "off": False}
+        value = words.get(value.lower(), float(value) if re.fullmatch(NUMBER, value) else value)
+    return replace(variable, start=value)
+
+
+def _base(table: dict[str, Any]) -> tuple[Variable, Flag | None]:
+    """Takes from the table the keys that say what kind of variable it is."""
+    if "flag" in table:
+        on, off = str(table.pop("flag")), str(table.pop("off", ""))
+        if NEGATION in on:
+            on, off = on.replace(NEGATION, ""), on.replace(NEGATION, NEGATION[1:-1])
+        # A flag that is simply absent when off starts so: the first trial is the command as it stands.
+        return Bool() if off else Bool(start=False), Flag(on, off)
+    if "low" in table and "high" in table:
+        low, high = table.pop("low"), table.pop("high")
+        whole = all(type(end) is int for end in (low, high, table.get("step", 1)))
+        return (Int if whole else Float)(low, high), None
+    if isinstance(table.get("range"), str):
+        return _from_text(table.pop("range")), None
+    if isinstance(table.get("options"), list):
+        return _from_options(table.pop("options")), None
+    raise InputError('its table needs one of: range = "0..4"; low and high; options = [...]; flag = "--name"')
+
+
+def _from_text(text: str) -> Variable:
+    if found := RANGE.fullmatch(text):
+        return _from_range(found["low"], found["high"], found["modifiers"].lower().split(":")[1:])
+    if MEANT_AS_RANGE.fullmatch(text):
+        raise InputError(f"write a range as LOW..HIGH, as in 0..4 or 1e-3..1:log, not as {text!r}")
+    if not text.strip():
+        raise InputError("it has no values")
+    listed = text.removesuffix(":ordered")
+    words = [word.strip().replace("\\,", ",") for word in re.split(r"(?<!\\),", listed)]
+    variable = _from_options(list(map(_typed, words)))
+    return replace(variable, ordered=True) if listed != text and isinstance(variable, Choice) else variable
+
+
+def _from_range(low: str, high: str, modifiers: list[str]) -> Variable:
+    settings: dict[str, Any] = {}
+    whole = not re.search("[.eE]", low + high)
+    for modifier in map(str.strip, modifiers):
+        if modifier == "log":
+            settings["log"] = True
+        elif step := re.fullmatch(rf"step\s*=\s*({NUMBER})", modifier):
+            settings["step"] = float(step[1])
+            whole = whole and settings["step"].is_integer()
+        else:
+            raise InputError(f"a range may end in :log or :step=SIZE, not in :{modifier}")
+    return (Int if whole else Float)(float(low), float(high), **settings)
+
+
+def _from_options(options: list[Any]) -> Variable:
+    for option in options:
+        if not isinstance(option, str | int | float):
+            raise InputError(f"an option must be text, a number, true or false, not {option!r}")
+    if sorted(map(repr, options)) == ["False", "True"]:
+        return Bool()
+    numeric = all(type(option) in (int, float) for option in options)
+    return Choice(options, ordered=numeric and options in (sorted(options), sorted(options, reverse=True)))
+
+
+def _typed(word: str) -> Any:
+    """A number only if the command would get the same one back: 007 and 1.10 stay text."""
+    if word in ("true", "false"):
+        return word == "true"
+    if not re.fullmatch(NUMBER, word):
+        return word
+    number = int(word) if re.fullmatch(r"[-+]?\d+", word) else float(word)
+    return number if str(number) == word or re.search("[eE][-+]", word) else word

@@ -1,0 +1,169 @@
+"""Takes a sheet's results into a study."""
+
+from __future__ import annotations
+
+import math
+from collections import Counter, defaultdict
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from basinwise.cli.sheets.cells import FALSE, TRUE, Numbers, cell, readings, shows, tidy
+from basinwise.cli.sheets.reading import Row, Sheet
+from basinwise.cli.sheets.writing import FAILED, settings_of
+from basinwise.errors import InputError, unknown
+from basinwise.space import Array, Bool, Choice, Variable
+from basinwise.space.layout import about
+from basinwise.space.space import LONE_NAME
+from basinwise.study import Failure, Outcome
+from basinwise.study.record import Record
+from basinwise.trials import Trial
+
+FAILURES = {FAILED, "fail", "failure", "error", "nan"}
+AS_NEW = "clear its trial cell"
+
+
+def record_sheet(record: Record, sheet: Sheet, mark: str | None) -> str:
+    """All rows or, on an error, none. Returns what was done, in words."""
+    recorder, tally = _Recorder(record, sheet, mark), Counter[str]()
+    with record.writing():
+        # Rows with a number go first, so that no other row can claim their trials.
+        for row in sorted(sheet.rows, key=lambda row: not row.trial):
+            if row.result:
+                with sheet.at(row.number):
+                    tally[recorder.take(row)] += 1
+    counts = [f"{tally['told'] + tally['added']:,} new results"]
+    counts += [f"{tally['added']:,} of them at points not asked for"] * bool(tally["added"])
+    counts += [f"{tally['known']:,} known already"] * bool(tally["known"])
+    counts += [f"{len(record.pending):,} still pending"] * bool(record.pending)
+    return f"Recorded {', '.join(counts)}.".replace(" 1 new results", " 1 new result")
+
+
+class _Recorder:
+    def __init__(self, record: Record, sheet: Sheet, mark: str | None) -> None:
+        self._record, self._space, self._sheet, self._mark = record, record.space, sheet, mark
+        self._slots = {name: slot for slot in record.space.layout.slots.values() for name in slot.names()}
+        self._cells = [text for row in sheet.rows for text in row.settings.values()]
+        results = [row.result for row in sheet.rows]
+        self._results = Numbers(results, self._cells, sheet.separator, mark)
+        self._in_percent = any(text.endswith("%") for text in results)
+        self._claimed: dict[int, Outcome | Failure] = {}
+
+    def take(self, row: Row) -> str:
+        outcome = self._outcome(row.result)
+        trial, verb = (self._numbered(row), "told") if row.trial else self._unnumbered(row, outcome)
+        if self._claimed.setdefault(trial.id, outcome) != outcome:
+            raise InputError(f"trial {trial.id} has another result further up; to record a repeat, {AS_NEW}")
+        if trial.state == "pending":
+            self._record.finish(trial, outcome, None)
+            return verb
+        if not (_same(trial, outcome) or (trial.value is not None and shows(row.result, trial.value))):
+            was = "failed" if trial.value is None else f"the result {trial.value!r}"
+            raise InputError(
+                f"trial {trial.id} has {was} already, not {row.result}; to record a repeat, {AS_NEW}"
+            )
+        return "known"
+
+    def _outcome(self, text: str) -> Outcome | Failure:
+        if text.casefold() in FAILURES:
+            return Failure("marked as failed in a sheet")
+        if text.casefold() in ("inf", "+inf", "-inf"):
+            value = float(text)
+        elif not readings(text):
+            raise InputError(
+                f"the result {text!r} is not a number; write {FAILED}, or leave it empty for later"
+            )
+        elif self._in_percent and not text.endswith("%"):
+            raise InputError(f"the result {text!r} has no % sign, though others have")
+        else:
+            value = self._results.read(text)
+        if value * self._record.settings.sign == -math.inf:
+            raise InputError(f"the result is {text}, which nothing could beat")
+        return Outcome(value)
+
+    def _numbered(self, row: Row) -> Trial:
+        trials = self._record.trials
+        numbers = {n for n in readings(row.trial).values() if n == int(n) and 0 <= n < len(trials)}
+        if not numbers:
+            raise InputError(
+                f"the study has no trial {row.trial!r}; for a point that was not asked, {AS_NEW}"
+            )
+        trial = trials[int(max(numbers))]
+        for name, asked in settings_of(trial).items():
+            if name in row.settings and not self._agrees(name, row.settings[name], asked):
+                raise InputError(
+                    f"trial {trial.id} has {name} = {asked}, not {row.settings[name]}; "
+                    f"if you did run other settings, {AS_NEW}"
+                )
+        return trial
+
+    def _agrees(self, name: str, text: str, asked: Any) -> bool:
+        variable = self._slots[name].variable
+        if isinstance(variable, Choice):
+            return _spells(text, asked)
+        if isinstance(variable, Bool):
+            return tidy(text).casefold() in (TRUE if asked else FALSE)
+        return shows(text, asked, whole=isinstance(asked, int))
+
+    def _unnumbered(self, row: Row, outcome: Outcome | Failure) -> tuple[Trial, str]:
+        """The trial that an earlier telling of this row made; or one that awaits this point; or a new one."""
+        numbers = self._point(row)
+        free = [t for t in self._at_point[numbers.tobytes()] if t.id not in self._claimed]
+        for trial in [t for t in free if _same(t, outcome)] or [t for t in free if t.state == "pending"]:
+            return trial, "told"
+        return self._record.begin([numbers], "added")[0], "added"
+
+    def _point(self, row: Row) -> Array:
+        if not row.settings:
+            raise InputError(f"it has the result {row.result}, but no trial number and no settings")
+        values: dict[str, Any] = {}
+        for name, slot in self._space.layout.slots.items():
+            if all(scalar in row.settings for scalar in slot.names()):
+                with about(name):
+                    read = [self._value(slot.variable, row.settings[scalar]) for scalar in slot.names()]
+                values[name] = np.reshape(read, slot.variable.dims) if slot.variable.dims else read[0]
+        if self._space.lone and not values:
+            raise InputError("some of its settings are missing")
+        numbers = self._space.encode(values[LONE_NAME] if self._space.lone else values)
+        if not self._space.allows(numbers):
+            raise InputError("its settings break a constraint")
+        return numbers.astype(self._space.dtype)
+
+    def _value(self, variable: Variable, text: str) -> Any:
+        if isinstance(variable, Choice):
+            options = [option for option in variable.values if cell(option) == text]
+            options = options or [option for option in variable.values if _spells(text, option)]
+            if len(options) != 1:
+                raise InputError(unknown("single option", text, map(str, variable.values)))
+            return options[0]
+        if isinstance(variable, Bool):
+            if (word := tidy(text).casefold()) not in TRUE | FALSE:
+                raise InputError(f"{text!r} is neither true nor false")
+            return word in TRUE
+        return self._settings.read(text)
+
+    @cached_property
+    def _settings(self) -> Numbers:
+        results = (row.result for row in self._sheet.rows)
+        return Numbers(self._cells, results, self._sheet.separator, self._mark)
+
+    @cached_property
+    def _at_point(self) -> dict[bytes, list[Trial]]:
+        trials = defaultdict(list)
+        for trial in self._record.trials:
+            if trial.space is self._space:
+                trials[trial.numbers.tobytes()].append(trial)
+        return trials
+
+
+def _same(trial: Trial, outcome: Outcome | Failure) -> bool:
+    return trial.state == "failed" if isinstance(outcome, Failure) else trial.value == outcome.value
+
+
+def _spells(text: str, option: Any) -> bool:
+    """A spreadsheet changes the case of true, and the form of whatever looks like a number."""
+    written, text = tidy(cell("None" if option is None else option)).casefold(), tidy(text).casefold()
+    if written in ("true", "false"):
+        return text in (TRUE if written == "true" else FALSE)
+    return text == written or readings(written).get(".", "") in readings(text).values()

@@ -1,0 +1,52 @@
+"""Sheets for people to fill in, and for their records."""
+
+import csv
+import io
+import sys
+from collections.abc import Sequence
+from typing import Any
+
+from basinwise.cli.sheets.cells import cell
+from basinwise.space import Space
+from basinwise.trials import Trial
+
+TRIAL, RESULT, FAILED = "trial", "result", "failed"
+DETAILS = ("state", "error", "seconds", "constraints")
+
+
+def headings(space: Space) -> dict[str, str]:
+    """The heading of each scalar in a point. One named like the sheet's own columns gets "x." before it."""
+    names = [name for slot in space.layout.slots.values() for name in slot.names()]
+    return {name: f"x.{name}" if name.lower() in (TRIAL, RESULT, *DETAILS) else name for name in names}
+
+
+def settings_of(trial: Trial) -> dict[str, Any]:
+    """An option of None is spelt out, since an empty cell stands for an inactive variable."""
+    return {name: "None" if value is None else value for name, value in trial.space.flatten(trial.x).items()}
+
+
+def write_settings(space: Space, trials: Sequence[Trial], semicolons: bool) -> None:
+    columns = headings(space)
+    rows = [[trial.id, *map(settings_of(trial).get, columns), None] for trial in trials]
+    _write([[TRIAL, *columns.values(), RESULT], *rows], semicolons)
+
+
+def write_trials(space: Space, trials: Sequence[Trial], semicolons: bool) -> None:
+    columns, details = headings(space), DETAILS if any(t.constraints for t in trials) else DETAILS[:-1]
+    rows: list[list[Any]] = [[TRIAL, *columns.values(), RESULT, *details]]
+    for trial in trials:
+        result = FAILED if trial.state == "failed" else trial.value
+        rest = [trial.state, trial.error, trial.seconds, list(trial.constraints) or None]
+        rows.append([trial.id, *map(settings_of(trial).get, columns), result, *rest[: len(details)]])
+    _write(rows, semicolons)
+
+
+def _write(rows: list[list[Any]], semicolons: bool) -> None:
+    separator, mark = ";," if semicolons else ",."
+    sheet = io.StringIO()
+    writer = csv.writer(sheet, delimiter=separator, lineterminator="\n")
+    writer.writerows([cell(value, mark) for value in row] for row in rows)
+    text = sheet.getvalue()
+    # Excel takes a file for UTF-8 only if it has a byte order mark.
+    sys.stdout.buffer.write(text.encode("ascii" if text.isascii() else "utf-8-sig", "backslashreplace"))
+    sys.stdout.buffer.flush()
