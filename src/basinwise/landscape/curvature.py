@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from basinwise.landscape.findings import Direction, Grade, Quality
-from basinwise.landscape.patch import MOST_FLOATS, Patch
+from basinwise.landscape.patch import MOST_FLOATS, Patch, design_size, generation_size
 from basinwise.models.basin import RESOLVED, Basin, terms_of
 from basinwise.space import Array
 
@@ -35,6 +36,24 @@ class Curvature:
 
 
 def curvature_of(patch: Patch) -> Curvature:
+    """Floats that do nothing have no part in the fit, and get their rows of zeros here."""
+    fitted, names = _fitted(patch), [patch.evidence.space.names[index] for index in patch.all_floats]
+    idle = ~np.isin(patch.all_floats, patch.floats)
+    if not idle.any() or (fitted.hessian is None and not idle.all()):
+        return replace(fitted, names=names)
+    hessian, error, inverse = np.zeros((3, len(names), len(names)))
+    inverse[:] = np.where(np.diag(idle), math.inf, math.nan)
+    flat = list(itertools.compress(names, idle))
+    reasons = (f"flat: along {_listed(flat)}", *(() if idle.all() else fitted.quality.reasons))
+    if not idle.all():
+        block = np.ix_(~idle, ~idle)
+        hessian[block], error[block], inverse[block] = fitted.hessian, fitted.error, fitted.inverse
+    directions = fitted.directions + [Direction("flat", 0.0, 0.0, {name: 1.0}) for name in flat]
+    quality = Quality("unreliable", reasons)
+    return Curvature(names, quality, hessian, error, directions, inverse, patch.loss, fitted.gain)
+
+
+def _fitted(patch: Patch) -> Curvature:
     evidence, size = patch.evidence, len(patch.floats)
     names = [evidence.space.names[index] for index in patch.floats]
     if not size:
@@ -44,7 +63,7 @@ def curvature_of(patch: Patch) -> Curvature:
             names, Quality("unknown", (f"too many floats: {size:,}, and the limit is {MOST_FLOATS}",))
         )
     if not (basin := patch.basin):
-        need = terms_of(size) * (6 if evidence.ranked else 1) + 2 * size + 2
+        need = 4 * generation_size(size) if evidence.ranked else design_size(size)
         reason = f"too few points: a Hessian of {size} floats takes about {need:,} spread around the best one"
         return Curvature(names, Quality("unknown", (reason,)))
 

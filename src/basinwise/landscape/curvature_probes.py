@@ -6,18 +6,27 @@ import math
 
 import numpy as np
 
-from basinwise.landscape.patch import MOST_FLOATS, Patch, generation_size
+from basinwise.landscape.patch import (
+    MOST_FLOATS,
+    MOST_ROWS,
+    NEWTON_POINTS,
+    PRECISE,
+    Patch,
+    design_size,
+    generation_size,
+)
 from basinwise.landscape.prober import Prober
 from basinwise.models.basin import features, most_informative, terms_of, unit_volume
 from basinwise.models.ordinal import next_metric
 from basinwise.space import Array
 
-PRECISE = 2e-3  # the relative error at which no more is spent
-AIM = 1e-4  # that which a design aims for, since fits fall short of their promise
-FIRST_RADIUS, FIRST_NOISY_RADIUS = 1e-4, 0.2  # of a range, while there is no fit
-LONGEST = 0.7  # semi-axis of a design
+AIM = 1e-5  # the relative error that a design aims for, since fits fall short of their promise
+LEAST_FIRST_RADIUS, FIRST_NOISY_RADIUS = 1e-5, 0.2  # of a range, while there is no fit
+UNDETERMINED = 100  # a variance of the fit, relative to that of one value
+SHORTEST, LONGEST = 1e-11, 0.7  # semi-axis of a design
 PATIENCE = 2  # rounds that help little, before the objective is taken not to be quadratic
 BACKTRACKS = 3
+LEAST_STEP = 1e-13  # the unit cube resolves little finer
 
 FIRST_SPREAD, WIDEST_SPREAD = 0.05, 0.25  # of samples for ranks, along their longest axis
 RANKS_PRECISE = 0.02
@@ -28,7 +37,7 @@ def polish(prober: Prober, patch: Patch) -> Patch:
     """Take Newton steps while they pay, since error bars belong at the very bottom."""
     while prober.left and (basin := patch.basin) and not patch.evidence.noisy:
         step, loss = patch.step, patch.loss
-        if patch.gain <= 10 * max(basin.scatter, patch.floor) or np.abs(step).max() < 1e-9:
+        if patch.gain <= 10 * max(basin.scatter, patch.floor) or np.abs(step).max() < LEAST_STEP:
             break
         for _ in range(BACKTRACKS):
             if not prober.visit([moves := patch.moves(step)]) and patch.evidence.allows(moves):
@@ -51,9 +60,13 @@ def probe_curvature(prober: Prober, patch: Patch, rounds: float = math.inf) -> P
         gain = patch.gain if patch.basin else 0
         patch = polish(prober, patch)
         basin = patch.basin
-        error = basin.error + patch.drift + (~basin.resolved).sum() if basin else math.inf
+        error = basin.doubt + patch.drift if basin else math.inf
         descending = basin is not None and patch.drift > PRECISE and gain > 2 * patch.gain
-        idle = 0 if error < least / 2 or descending or evidence.noisy or not basin else idle + 1
+        idle = (
+            0
+            if error < max(least / 2, least - 0.5) or descending or evidence.noisy or not basin
+            else idle + 1
+        )
         least = min(least, error)
         if error < PRECISE or idle > PATIENCE or not prober.repeat(map(patch.moves, _design(prober, patch))):
             break
@@ -62,22 +75,12 @@ def probe_curvature(prober: Prober, patch: Patch, rounds: float = math.inf) -> P
 
 
 def _design(prober: Prober, patch: Patch) -> Array:
-    """Offsets to evaluate; none if the budget cannot complete a fit, or if the known points leave nothing to gain."""
+    """Offsets to evaluate; none if the budget cannot complete a fit, or the known points leave nothing to gain."""
     basin, noisy, size = patch.basin, patch.evidence.noisy, len(patch.floats)
-    terms, rng = terms_of(size), prober.rng
-    frame = _frame(patch)
-    count = 2 * terms + 20 * size
-    directions = rng.standard_normal((count, size))
-    radii = rng.uniform(0.4, 1, count) if not noisy else rng.choice([0.1, 0.7, 1], count, p=[0.1, 0.2, 0.7])
-    candidates = (directions / np.linalg.norm(directions, axis=1)[:, None] * radii[:, None]) @ frame.T
-    # Beside a bound the whole design moves inwards, which keeps its shape.
-    reach = np.minimum(np.abs(candidates).max(axis=0), (patch.upper - patch.lower) / 2)
-    shift = np.maximum(patch.lower + reach, 0) + np.minimum(patch.upper - reach, 0)
-    candidates = np.clip(candidates + shift, patch.lower, patch.upper)
-    if patch.evidence.space.constraints:
-        candidates = _allowed(patch, candidates)
-    if not len(candidates):
-        return candidates
+    frame, terms = _frame(patch), terms_of(size)
+    candidates = _candidates(patch, frame, prober.rng)
+    if len(candidates) < design_size(size):
+        return candidates[:0]
 
     def scaled(offsets: Array) -> Array:
         z = np.linalg.solve(frame, offsets.T).T
@@ -86,47 +89,56 @@ def _design(prober: Prober, patch: Patch) -> Array:
         )
         return features(z) / spreads[:, None]
 
-    known, new = scaled(patch.offsets[-4 * terms - 1000 :]), scaled(candidates)
-    typical = np.median(new[:, 0])
-    known, new = known / typical, new / typical
-    needed = most_informative(known, new, terms, enough=100)
-    if len(needed) + 2 > prober.left and (needed or not basin):
+    # Without noise, a design that has to follow another stands alone.
+    anew = not noisy and patch.designed.sum() >= 2 * size + NEWTON_POINTS and prober.left >= design_size(size)
+    known, new = scaled(patch.offsets[:1] * 0 if anew else patch.offsets[-MOST_ROWS:]), scaled(candidates)
+    known, new = known / np.median(new[:, 0]), new / np.median(new[:, 0])
+    needed = len(most_informative(known, new, terms, enough=UNDETERMINED))
+    if needed + 2 > prober.left and not (basin and noisy):
         return candidates[:0]
+    count = design_size(size) - terms + needed
     if noisy:  # in growing rounds, since each corrects the shape and the size of the next
         count = min(
-            prober.left, max(len(needed) + 2 * size, terms, int(patch.evidence.fresh_rows.sum()) // 2)
+            max(count, terms, patch.designed.sum() // 2),
+            len(candidates) // 2 * max(1, patch.designed.sum() // len(candidates)),
         )
-        count = prober.left if prober.left < 1.5 * count else count
-        return (
-            candidates[np.resize(most_informative(known, new, min(count, len(new) // 2), enough=0), count)]
-            if count <= len(new) // 2
-            else _mirrored(patch, candidates, shift, count)
-        )
-    chosen = most_informative(known, new, len(needed) + 2 * size + 2, enough=0.5 if basin else 0)
-    return candidates[chosen]
+        return candidates[np.resize(most_informative(known, new, min(count, len(new) // 2), enough=0), count)]
+    return candidates[most_informative(known, new, count, enough=0 if anew or not basin else 0.5)]
 
 
-def _mirrored(patch: Patch, candidates: Array, shift: Array, count: int) -> Array:
-    """Opposite points, whose cubic terms cancel."""
-    opposite = np.clip(2 * shift - candidates, patch.lower, patch.upper)
-    return np.resize(np.stack([candidates, opposite], axis=1), (count, len(shift)))
+def _candidates(patch: Patch, frame: Array, rng: np.random.Generator) -> Array:
+    """Random offsets within the ellipsoid. Their distances differ, so that a cone cannot pass for a quadratic."""
+    size = len(frame)
+    count = 2 * terms_of(size) + 20 * size
+    directions = rng.standard_normal((count, size))
+    radii = (
+        rng.choice([0.1, 0.6, 1], count, p=[0.1, 0.2, 0.7])
+        if patch.evidence.noisy
+        else rng.uniform(0.4, 1, count)
+    )
+    offsets = (directions * (radii / np.linalg.norm(directions, axis=1))[:, None]) @ frame.T
+    # Beside a bound the whole design moves inwards, which keeps its shape.
+    reach = np.minimum(np.abs(offsets).max(axis=0), (patch.upper - patch.lower) / 2)
+    shift = np.maximum(patch.lower + reach, 0) + np.minimum(patch.upper - reach, 0)
+    offsets = np.clip(offsets + shift, patch.lower, patch.upper)
+    return _allowed(patch, offsets) if patch.evidence.space.constraints else offsets
 
 
 def _frame(patch: Patch) -> Array:
     """The semi-axes of the design, as columns."""
     basin, noisy = patch.basin, patch.evidence.noisy
     if not basin:
-        coarse = (patch.floor / max(np.nanmedian(np.abs(patch.evidence.changes)), 1e-300)) ** 0.25
-        return np.eye(len(patch.floats)) * min(
-            max(FIRST_RADIUS, coarse, FIRST_NOISY_RADIUS * noisy), FIRST_NOISY_RADIUS
-        )
+        # A cubic term of the size that the whole range suggests, balanced against the rounding with room to spare.
+        changes = patch.evidence.changes
+        rise = np.quantile(np.abs(changes[np.isfinite(changes)]), 0.9) or math.inf
+        radius = FIRST_NOISY_RADIUS if noisy else (100 * patch.floor / rise) ** (1 / 3)
+        return np.eye(len(patch.floats)) * np.clip(radius, LEAST_FIRST_RADIUS, FIRST_NOISY_RADIUS)
     # In the units of the root, a point at distance r rises by r²/2. The error s(1 + (r/ρ)³)/r² is least near ρ,
     # but there is no use in going nearer than the aim asks.
-    stretch = math.exp(np.log(np.linalg.norm(basin.root, axis=1)).mean())
-    reach = basin.reach * stretch
-    radius = max(1.26 * reach, AIM * reach**3 / basin.scatter / 10 * (not noisy))
+    reach = basin.reach * math.exp(np.log(np.linalg.norm(basin.root, axis=1)).mean())
+    radius = max(1.26 * reach, 0 if noisy else AIM * reach**3 / basin.scatter)
     axes, lengths, _ = np.linalg.svd(np.linalg.inv(basin.root @ basin.metric) * radius)
-    return axes * np.clip(lengths, 1e-11, LONGEST)
+    return axes * np.clip(lengths, SHORTEST, LONGEST)
 
 
 def _allowed(patch: Patch, candidates: Array) -> Array:
@@ -160,7 +172,7 @@ def probe_ranks(prober: Prober, patch: Patch) -> Patch:
         if not (basin := patch.basin):
             idle += 1
             continue
-        error = basin.error + patch.misfit + (~basin.resolved).sum()
+        error = basin.doubt + patch.misfit
         if error < RANKS_PRECISE:
             break
         idle, least = 0 if error < 0.8 * least or evidence.noisy else idle + 1, min(least, error)

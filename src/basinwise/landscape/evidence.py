@@ -27,6 +27,7 @@ CENTRE = 0  # its row
 ROUNDING = 1e-12  # a relative difference that the order of a sum can explain
 MOST_TRIALS = 6000  # of a longer study, those that say most are kept
 CHUNK = 5000
+OVERFLOW = 1e100  # a value that is worse by more stands for a failure, and its square would overflow
 
 
 class Table(NamedTuple):
@@ -66,6 +67,7 @@ class Evidence:
         self._rounded = self.space.numbers(self.centre)
         self.parameters = parameters_of(self.space, self.centre, lambda i, place: self.allows({i: place}))
 
+        self._ceiling = abs(centre.loss(self.sign)) * 2 + OVERFLOW
         self._rows = {key_of(self.space.points(centre.numbers)): CENTRE}
         self._points = [self.centre]
         self._trial_rows: list[int] = []
@@ -87,7 +89,7 @@ class Evidence:
             if row == len(self._points):
                 self._points.append(seen)
             self._trial_rows.append(row)
-            self._trial_losses.append(trial.loss(self.sign))
+            self._trial_losses.append(loss if (loss := trial.loss(self.sign)) < self._ceiling else math.inf)
             self._trial_fresh.append(
                 trial.id >= self._since or (trial.origin == "confirming" and row == CENTRE)
             )
@@ -182,7 +184,7 @@ class Evidence:
         """The standard deviation at the centre: 0 without noise, and NaN until repeats have shown which."""
         if self.scatter:
             return math.sqrt(self.scatter.at(np.zeros(1))[0][0])
-        losses = self.table.losses[np.isfinite(self.table.losses)]
+        losses = self.table.losses[np.isfinite(self.table.losses) & ~self.fresh_rows]
         coarse = len(np.unique(losses)) < len(losses)  # so a noisy value could repeat by chance
         needed = {False: 0, None: 1 + coarse, True: 5}[self._declared_noisy]
         return 0.0 if self._repeats[1].sum() >= needed else math.nan

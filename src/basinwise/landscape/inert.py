@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 
 import numpy as np
@@ -10,6 +11,7 @@ from basinwise.landscape.evidence import CENTRE, ROUNDING, Evidence
 from basinwise.landscape.parameters import Parameter
 from basinwise.landscape.prober import Prober
 from basinwise.space import Array
+from basinwise.trials import key_of
 
 INSIDE = 0.382  # a share of the range that no period is likely to divide
 
@@ -31,10 +33,23 @@ def inert_parameters(evidence: Evidence) -> set[int]:
     inert = set()
     for index in np.flatnonzero(cleared):
         own = witnesses[moved[witnesses, index]]
-        crossed = np.isin(_places(evidence.parameters[index]), evidence.table.points[own, index]).all()
+        parameter, places = evidence.parameters[index], np.unique(evidence.table.points[own, index])
+        crossed = np.isin(parameter.ends, places).all() and len(places) >= len(_places(parameter))
         if crossed and moved[own].all(axis=0).sum() == 1:
             inert.add(int(index))
     return inert
+
+
+def idle_parameters(evidence: Evidence) -> list[int]:
+    """Inert at the centre, and never the only difference between two values elsewhere."""
+    if not (inert := sorted(inert_parameters(evidence))):
+        return []
+    table, firsts, idle = evidence.table, dict[int, int](), np.ones(len(inert), dtype=bool)
+    for row, others in enumerate(np.delete(table.points, inert, axis=1)):
+        first = firsts.setdefault(key_of(others), row)
+        if not math.isclose(table.losses[row], table.losses[first], rel_tol=ROUNDING):
+            idle &= table.points[row, inert] == table.points[first, inert]
+    return list(itertools.compress(inert, idle))
 
 
 def screen_groups(prober: Prober, parameters: list[Parameter]) -> None:

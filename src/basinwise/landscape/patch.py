@@ -9,38 +9,50 @@ import numpy as np
 from scipy.optimize import lsq_linear
 
 from basinwise.landscape.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.inert import idle_parameters
 from basinwise.models.basin import RESOLVED, ROUNDING, Basin, fit_basin, spread_metric, terms_of
 from basinwise.models.ordinal import fit_order
 from basinwise.space import Array
+from basinwise.trials import key_of
 
 MOST_FLOATS = 40  # a fit's cost grows as the sixth power
 WORK = 3e7  # rows times terms squared, in one fit
 MOST_ROWS = 4000
+PRECISE = 2e-3  # the relative error at which no more is spent
+NEWTON_POINTS = 3  # that may follow a design
 GENERATIONS_POOLED = 3  # of samples for a fit to ranks
+
+
+def design_size(floats: int) -> int:
+    """Enough points beyond the quadratic's terms for each to be checked by the others."""
+    return terms_of(floats) + 2 * floats + 2
 
 
 def generation_size(floats: int) -> int:
     return max(40, 3 * terms_of(floats))
 
 
-def floats_of(evidence: Evidence) -> Array:
-    return np.flatnonzero(evidence.space.floats & evidence.active)
-
-
 class Patch:
     """Offsets are in the unit cube, from the best of these points: a Newton step may have beaten the centre.
 
-    `metric` is that of an earlier fit, to start from.
+    Floats that have proved to do nothing are left out of `floats`, and cost no further evaluations.
     """
 
-    def __init__(self, evidence: Evidence, metric: Array | None = None) -> None:
-        self.evidence, self._metric, self._trials = evidence, metric, len(evidence.samples[0])
-        self.floats, table = floats_of(evidence), evidence.table
-        inside = ~np.delete(table.moved, self.floats, axis=1).any(axis=1)
-        if evidence.noisy:
-            rows, losses, fresh = evidence.samples
-        else:
-            rows, losses, fresh = np.arange(len(inside)), table.losses, evidence.fresh_rows
+    def __init__(
+        self,
+        evidence: Evidence,
+    ) -> None:
+        self.evidence, self._trials, table = evidence, len(evidence.samples[0]), evidence.table
+        self._metric: Array | None = None  # of an earlier fit
+        self.all_floats = np.flatnonzero(evidence.space.floats & evidence.active)
+        idle = idle_parameters(evidence) if len(self.all_floats) else []
+        self.floats = np.setdiff1d(self.all_floats, idle)
+        inside = ~np.delete(table.moved, [*self.floats, *idle], axis=1).any(axis=1)
+        rows, losses, fresh = evidence.samples
+        if not evidence.noisy:  # a repeat would pass for a check on the fit
+            firsts = {key_of(table.points[row, self.floats]): row for row in np.flatnonzero(inside)[::-1]}
+            rows = np.sort(list(firsts.values()))
+            losses, fresh = table.losses[rows], evidence.fresh_rows[rows]
         usable = inside[rows] & np.isfinite(losses)
         self._rows, self._losses, self._fresh = rows[usable], losses[usable], fresh[usable]
         self.row = CENTRE
@@ -52,14 +64,18 @@ class Patch:
         self.lower = evidence.space.lower[self.floats] - self.centre
         self.upper = evidence.space.upper[self.floats] - self.centre
         self.offsets = table.points[np.ix_(self._rows, self.floats)] - self.centre
+        # The probes that were made for the Hessian move every float.
+        self.designed = self._fresh & table.moved[np.ix_(self._rows, self.floats)].all(axis=1)
         self.misfit = 0.0  # of a fit to ranks
 
     def renewed(self) -> Patch:
         """With the points that have come since, starting from the metric found so far."""
         if len(self.evidence.samples[0]) == self._trials:
             return self
-        basin = vars(self).get("basin")
-        return Patch(self.evidence, basin.root @ basin.metric if basin else self._metric)
+        patch, basin = Patch(self.evidence), vars(self).get("basin")
+        if np.array_equal(patch.floats, self.floats):
+            patch._metric = basin.root @ basin.metric if basin else self._metric
+        return patch
 
     def moves(self, offset: Array) -> Moves:
         return dict(zip(self.floats.tolist(), (self.centre + offset).tolist(), strict=True))
@@ -89,25 +105,35 @@ class Patch:
         return max(max(steps) / math.sqrt(12), ROUNDING * abs(self.loss))
 
     def _fit_values(self) -> Basin | None:
-        terms = terms_of(len(self.floats))
+        size, terms = len(self.floats), terms_of(len(self.floats))
         most = min(MOST_ROWS, max(3 * terms, int(WORK / terms**2)))
         by_value = np.argsort(self._losses, kind="stable")
         probes = np.flatnonzero(self._fresh)[-most * 3 // 4 :]
         others = by_value[~np.isin(by_value, probes)]
         spaced = np.linspace(0, len(others) - 1, min(len(others), most - len(probes))).round().astype(int)
-        kept = np.concatenate([probes, others[spaced]])
-        offsets, losses = self.offsets[kept], self._losses[kept]
         # Winners spread as the inverse Hessian, which makes their shape a good first metric.
-        metrics = [] if self._metric is None else [self._metric]
-        metrics += [spread_metric(self.offsets[by_value[: 2 * terms]]), np.eye(len(self.floats))]
+        metrics = [spread_metric(self.offsets[by_value[: 2 * terms]])]
+        metrics.insert(0, np.eye(size) if self._metric is None else self._metric)
+        everything = np.concatenate([probes, others[spaced]])
+        if self.evidence.noisy:
+            return self._fit_to(everything, metrics)
+        # Where the cubic term differs much by direction, the latest design does better without the earlier ones.
+        latest = np.flatnonzero(self.designed)[-design_size(size) - NEWTON_POINTS :]
+        latest = np.union1d(latest, by_value[:1])
+        near = self._fit_to(latest, [spread_metric(self.offsets[latest[NEWTON_POINTS:]])])
+        if near and near.doubt < PRECISE:
+            return near
+        return min(
+            filter(None, (self._fit_to(everything, metrics), near)), key=lambda fit: fit.doubt, default=None
+        )
+
+    def _fit_to(self, rows: Array, metrics: list[Array]) -> Basin | None:
+        losses, noise = self._losses[rows], self.evidence.noise if self.evidence.noisy else 0.0
         floors = np.maximum(ROUNDING * np.abs(losses), self.floor)
-        noise = self.evidence.noise if self.evidence.noisy else 0.0
-        return fit_basin(offsets, losses - self.loss, floors, noise, metrics[: 2 if noise == 0 else 3])
+        return fit_basin(self.offsets[rows], losses - self.loss, floors, noise, metrics)
 
     def _fit_ranks(self) -> Basin | None:
-        samples = np.flatnonzero(
-            self._fresh & ((self.offsets + self.centre != self.evidence.centre[self.floats]).all(axis=1))
-        )
+        samples = np.flatnonzero(self.designed)
         if len(samples) < generation_size(len(self.floats)) // 2:
             samples = np.arange(len(self._losses))
         count = max(

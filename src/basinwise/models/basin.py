@@ -99,6 +99,11 @@ class Basin:
         wobbles = (whiten.T @ self.hessian_wobbles @ whiten).reshape(-1, whiten.shape[1])
         return 2 * float(np.linalg.norm(wobbles, 2))  # the edge of Wigner's semicircle
 
+    @property
+    def doubt(self) -> float:
+        """Lower for a better fit: the error, and one for each direction that is not resolved."""
+        return min(self.error, 1) + int((~self.resolved).sum())
+
     def spread(self, z: Array) -> Array:
         """The standard deviation of a value at each of these places."""
         return self.scatter * _widening(np.linalg.norm(z, axis=-1), self.reach)
@@ -130,7 +135,7 @@ def fit_basin(
             if not (fit := _fit_in(unit_volume(metric), offsets, rises, floors, noise, misses)):
                 break
             deviance, basin, misses = fit
-            if basin.error < SETTLED and basin.resolved.all():
+            if basin.doubt < SETTLED:
                 return basin
             if best is None or deviance < best[0]:
                 best = deviance, basin
@@ -180,10 +185,14 @@ def _fit_in(
         shares = (influence[:, z.shape[1] + 1 :] ** 2).sum(axis=1)
         shares /= shares.sum()
         errors *= math.sqrt(max(1, 1 / (shares**2).sum() / design.shape[1]))
+    # A quartic term hides in the Hessian rather than in the residuals, so its share is estimated apart.
+    quartic = np.linalg.norm(z, axis=1) ** 4 * solution.weights
+    outside = quartic - (orthonormal @ quartic) @ orthonormal
+    bias = quartic @ influence * (outside @ (residuals * solution.weights)) / (outside @ outside or math.inf)
     basin = Basin(
         metric,
         *derivatives(coefficients, z.shape[1]),
-        *derivatives(influence * errors[:, None], z.shape[1]),
+        *derivatives(np.vstack([influence * errors[:, None], bias]), z.shape[1]),
         solution.scatter,
         solution.reach,
     )
