@@ -7,6 +7,7 @@ import math
 import numbers
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -15,8 +16,10 @@ from scipy.optimize import OptimizeResult
 from basinwise.errors import InputError, unknown, whole_number
 from basinwise.evaluation.optimize import minimize
 from basinwise.integrations.scipy_problem import Margins, limits, margins_of
+from basinwise.integrations.scipy_projection import Projecting, nearest_allowed
 from basinwise.landscape import explain
-from basinwise.space import Array, Float
+from basinwise.space import Array, Float, Space
+from basinwise.strategies import registry
 from basinwise.study import Result
 from basinwise.trials import Trial
 
@@ -57,17 +60,13 @@ def scipy_method(
     budget = EVALUATIONS_PER_VARIABLE * size if maxfev is None else whole_number("maxfev", maxfev)
     watch = _Watch(callback, DEFAULT_TOL if tol is None and maxfev is None else tol, maxiter, size)
     low, high = limits(bounds, size)
-    start, margins = np.clip(x0, low, high), margins_of(constraints)
-    if margins:
-        start = _feasible(margins, Float(low, high, start=start), options.get("seed"))
+    variable = Float(low, high, start=np.clip(x0, low, high))
+    if margins := margins_of(constraints):
+        variable = _starting_inside(variable, margins)
+        options["strategy"] = Projecting(registry.resolve(options.get("strategy", "auto")), margins)
+        options["constraints"] = lambda x: margins(x) >= 0
     result = minimize(
-        lambda x: fun(x, *args),
-        Float(low, high, start=start),
-        budget=budget,
-        constraints=[lambda x: margins(x) >= 0] if margins else (),
-        callback=watch,
-        progress=bool(disp),
-        **options,
+        lambda x: fun(x, *args), variable, budget=budget, callback=watch, progress=bool(disp), **options
     )
     status, message = watch.ending or (CONVERGED, result.message)
     if not watch.ending and watch.tol is not None and result.nfev >= budget:
@@ -132,17 +131,17 @@ def _takes_result(callback: Callable[..., Any]) -> bool:
     return set(inspect.signature(callback).parameters) == {"intermediate_result"}
 
 
-def _feasible(margins: Margins, variable: Float, seed: int | None) -> Array:
-    """SciPy lets x0 break the constraints. Finding a point that does not costs no call of the objective."""
+def _starting_inside(variable: Float, margins: Margins) -> Float:
+    """SciPy lets x0 break the constraints."""
     if (margins(variable.start) >= 0).all():
-        return variable.start
-    budget = EVALUATIONS_PER_VARIABLE * len(variable.start)
-    found = minimize(
-        lambda x: -margins(x).min(), variable, budget=budget, target=0, seed=seed, progress=False
-    )
-    if found.fun > 0:
-        raise InputError(f"no point was found that meets the constraints; the nearest miss is {found.x}")
-    return found.x
+        return variable
+    space = Space(variable)
+    start = space.numbers(nearest_allowed(space, margins, space.points(space.defaults)))
+    if not (margins(start) >= 0).all():
+        raise InputError("no point was found that meets the constraints; if you know one, give it as x0")
+    # A start on an edge at zero says nothing of the scale, but the way there does.
+    scale = np.maximum(np.abs(start), np.abs(variable.start))
+    return replace(variable, start=start, scale=np.where(variable.start == 0, np.maximum(scale, 1), scale))
 
 
 def _inverse_hessian(result: Result) -> dict[str, Array]:

@@ -38,7 +38,7 @@ class Candidates:
                 self.variables[names[name]] = replace(variable, when=when or None)
                 self._parameters[names[name]] = name
 
-    def params(self, x: Mapping[str, Any]) -> dict[str, Any]:
+    def params(self, x: dict[str, Any]) -> dict[str, Any]:
         """The arguments of `set_params` for a point."""
         values = x | {name: quantile(x[name]) for name, quantile in self._quantiles.items() if name in x}
         return {parameter: values[name] for name, parameter in self._parameters.items() if name in values}

@@ -1,0 +1,123 @@
+"""`basinwise explain`: what matters around a study's best point."""
+
+from __future__ import annotations
+
+import json
+import math
+from dataclasses import is_dataclass
+from typing import TYPE_CHECKING, Annotated, Any
+
+from typer import Option
+
+from basinwise.cli import options
+from basinwise.errors import InputError, unknown
+
+if TYPE_CHECKING:
+    from basinwise.evaluation.command import Command
+    from basinwise.landscape import Landscape
+    from basinwise.space import Space
+
+
+def explain(
+    study: options.StudyFile,
+    budget: Annotated[
+        int | None, Option(metavar="N", help="Run the study's command up to so many more times.")
+    ] = None,
+    simplest: Annotated[
+        bool, Option("--simplest", help="Find the fewest changes to the baseline that keep the gain.")
+    ] = False,
+    baseline: Annotated[
+        list[str] | None,
+        Option(
+            metavar="NAME=VALUE", help="Your usual value; by default the start, or off. Implies --simplest."
+        ),
+    ] = None,
+    threshold: Annotated[
+        float | None, Option(metavar="CHANGE", help="The change in the value below which you do not care.")
+    ] = None,
+    ranks_only: Annotated[bool, Option("--ranks-only", help="Use only the order of the values.")] = False,
+    workers: options.Workers = None,
+    timeout: options.Timeout = None,
+    dask: options.Dask = None,
+    as_json: options.AsJson = False,
+) -> None:
+    """Say which settings matter, which interact, and how sure that is.
+
+    Without --budget it runs nothing, and uses the trials that the study has.
+    """
+    from basinwise import landscape
+    from basinwise.evaluation.command import Command
+    from basinwise.study import load
+
+    result = load(study)
+    command = Command.of(result)
+    if budget and command is None:
+        raise InputError(
+            f"{study} holds no command to run; leave out --budget, "
+            "or call basinwise.explain(path, objective, budget=...) in Python"
+        )
+    if budget and command:
+        command.check_program(result.space)
+    usual = _baseline(baseline or [], result.space, command) if baseline or simplest else None
+    with options.executor_at(dask if budget else None) as executor:
+        found = landscape.explain(
+            result,
+            command if budget else None,
+            budget=budget,
+            baseline=usual,
+            threshold=threshold,
+            ranks_only=ranks_only,
+            workers=workers,
+            timeout=result.settings.notes.get("timeout") if timeout is None else timeout,
+            executor=executor,
+        )
+    if as_json:
+        print(json.dumps(_plain(_data(found)), default=repr))
+    else:
+        _print(found, command)
+
+
+def _baseline(texts: list[str], space: Space, command: Command | None) -> Any:
+    from basinwise.cli.parameters import pair, started
+
+    values = {
+        name: False for name in (command.flags if command else ()) if space.variables[name].start is ...
+    }
+    for name, text in (pair("--baseline", each) for each in texts):
+        if name not in space.variables:
+            raise InputError(f"in baseline, {unknown('variable', name, space.variables)}")
+        values[name] = started(space.variables[name], text).start
+    return values.get("x", space.variables["x"].start) if space.lone else values
+
+
+def _print(found: Landscape, command: Command | None) -> None:
+    from rich.console import Console
+
+    from basinwise.report import Report
+
+    Console().print(Report(found))
+    if command and found.simplest:
+        print(f"\nThe simplest good command:\n{command.line(found.simplest.x)}")
+
+
+def _data(found: Landscape) -> dict[str, Any]:
+    fields = ("x", "fun", "nfev", "improved", "noise", "threshold", "simplest", "notes")
+    curvature = ("names", "hessian", "hessian_error", "quality", "directions")
+    return {name: getattr(found, name) for name in (*fields, *curvature)} | {
+        "best": {"x": found.result.x, "fun": found.result.fun},
+        "effects": found.effects,
+        "interactions": list(found.interactions.values()),
+    }
+
+
+def _plain(value: Any) -> Any:
+    """As JSON can hold it: null for what is unknown or unbounded."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
+    elif is_dataclass(value):
+        value = vars(value)
+    if isinstance(value, dict):
+        return {name: _plain(each) for name, each in value.items()}
+    if isinstance(value, list | tuple):
+        return list(map(_plain, value))
+    return None if isinstance(value, float) and not math.isfinite(value) else value

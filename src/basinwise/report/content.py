@@ -1,0 +1,59 @@
+"""What a report says, as plain text that every view shows in its own way."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+
+class Finding(NamedTuple):
+    """A line of the verdict: what was found, and then the particulars."""
+
+    claim: str
+    detail: str = ""
+    caution: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.claim} {self.detail}".strip()
+
+
+class Verdict(NamedTuple):
+    headline: str
+    summary: str
+    findings: list[Finding]
+    notes: list[str]  # what limited the explanation, and the remedy
+
+
+class Cell(NamedTuple):
+    text: str
+    order: float | None = None  # what it is sorted by, if not by its text
+    tone: str = ""  # a verdict or a state, to be set off in colour
+
+
+@dataclass
+class Table:
+    columns: list[str]
+    rows: list[list[Cell]]
+    note: str = ""
+    brief: int = 20  # how many rows a terminal or a notebook shows
+
+    @property
+    def numeric(self) -> list[bool]:
+        """The columns that hold nothing but numbers, which are set flush right."""
+        return [
+            all(row[i].order is not None or not row[i].text for row in self.rows)
+            for i in range(len(self.columns))
+        ]
+
+    def shortened(self) -> Table:
+        if (left_out := len(self.rows) - self.brief) <= 0:
+            return self
+        return Table(self.columns, self.rows[: self.brief], f"The HTML report has {left_out:,} more rows.")
+
+
+@dataclass
+class Section:
+    title: str
+    text: str = ""
+    tables: list[Table] = field(default_factory=list)
+    plot: Literal["progress", "effects", "slices", "interactions"] | None = None

@@ -1,0 +1,89 @@
+"""Failed trials, grouped by cause, with what the trials of a group have in common."""
+
+from __future__ import annotations
+
+import re
+from collections import defaultdict
+
+import numpy as np
+
+from basinwise.report import words
+from basinwise.report.content import Cell, Section, Table
+from basinwise.report.subject import Subject
+from basinwise.space import Array, Space
+from basinwise.trials import Trial
+
+MOST_CAUSES = 20
+LEAST_FOR_PATTERN = 3  # failures, and successes: fewer would lie apart by chance
+CHUNK = 2000  # trials in memory as points at once
+# Numbers, addresses and temporary names differ between failures that have one cause.
+PARTICULARS = re.compile(r"0x[0-9a-f]+|tmp\w+|[-+]?\d[\d.]*(e[-+]?\d+)?", re.IGNORECASE)
+STATUS = re.compile(r"(?:status|code|signal) (-?\d+)")  # but these numbers are the cause
+
+
+def failures(subject: Subject) -> Section | None:
+    groups: dict[object, list[Trial]] = defaultdict(list)
+    for trial in subject.course.trials:
+        if trial.state == "failed":
+            line = (trial.error or "").strip().partition("\n")[0]
+            groups[PARTICULARS.sub("#", line), *STATUS.findall(line)].append(trial)
+    if not groups:
+        return None
+    ranked = sorted(groups.values(), key=len, reverse=True)
+    successes = _Extent(subject.result.space, [t for t in subject.course.trials if t.state == "done"])
+    rows = [
+        [
+            Cell(words.printable(" ".join((group[0].error or "").split()), 600)),
+            Cell(f"{len(group):,}", len(group)),
+            Cell(words.listed([str(trial.id) for trial in group], 3)),
+            Cell(_pattern(subject, group, successes)),
+        ]
+        for group in ranked[:MOST_CAUSES]
+    ]
+    rest = ranked[MOST_CAUSES:]
+    note = f"{sum(map(len, rest)):,} more trials failed, for {words.counted(len(rest), 'other cause')}."
+    table = Table(["Cause, as first seen", "Count", "Trials", "Seen only with"], rows, note * bool(rest), 5)
+    return Section("Failures", "Messages that differ only in their numbers count as one cause.", [table])
+
+
+class _Extent:
+    """The part of each coordinate's range that some trials cover, while it is active."""
+
+    def __init__(self, space: Space, trials: list[Trial]) -> None:
+        self.trials = [trial for trial in trials if trial.space is space]
+        self.low, self.high = np.full(space.size, np.inf), np.full(space.size, -np.inf)
+        self.always_active = np.ones(space.size, dtype=bool)
+        self.options: dict[int, set[float]] = {i: set() for i in np.flatnonzero(space.choices).tolist()}
+        for begin in range(0, len(self.trials), CHUNK):
+            self._widen(space, np.array([trial.numbers for trial in self.trials[begin : begin + CHUNK]]))
+
+    def _widen(self, space: Space, numbers: Array) -> None:
+        points = space.points(numbers)
+        if space.layout.conditional:
+            active = space.active(points)
+            self.always_active &= active.all(axis=0)
+            points[~active] = np.nan
+        self.low = np.fmin(self.low, np.fmin.reduce(points))
+        self.high = np.fmax(self.high, np.fmax.reduce(points))
+        for i, seen in self.options.items():
+            seen.update(points[~np.isnan(points[:, i]), i].tolist())
+
+
+def _pattern(subject: Subject, group: list[Trial], successes: _Extent) -> str:
+    """A condition on one parameter that every trial of the group meets, and no success does."""
+    space = subject.result.space
+    failed = _Extent(space, group)
+    if min(len(failed.trials), len(successes.trials)) < LEAST_FOR_PATTERN:
+        return ""
+    gaps = np.maximum(failed.low - successes.high, successes.low - failed.high)
+    for i, seen in failed.options.items():
+        gaps[i] = len(seen) == 1 and not seen & successes.options[i]
+    gaps[~failed.always_active | np.isinf(gaps)] = 0
+    if not (gaps > 0).any():
+        return ""
+    i = int(gaps.argmax())
+    above = failed.low[i] > successes.high[i]
+    edge = (min if above else max)(failed.trials, key=lambda trial: space.points(trial.numbers)[i])
+    name = space.names[i]
+    relation = "=" if failed.low[i] == failed.high[i] else "≥" if above else "≤"
+    return f"{words.printable(name)} {relation} {subject.parameters[name].text(space.flatten(edge.x)[name])}"

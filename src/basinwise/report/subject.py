@@ -1,0 +1,41 @@
+"""All that is known about the study under report."""
+
+from __future__ import annotations
+
+from functools import cached_property
+from typing import Any
+
+from basinwise.landscape import Effect, Interaction, Landscape
+from basinwise.report.course import Course
+from basinwise.report.parameters import parameters_of
+from basinwise.study import Result
+
+DUST = 1e-4  # a change below this share of the negligible is a rounding error, and is shown as 0
+
+
+class Subject:
+    """There is no landscape until some trial has a usable value."""
+
+    def __init__(self, result: Result, landscape: Landscape | None) -> None:
+        self.result, self.landscape = result, landscape
+        self.course = Course(result)
+        self.parameters = parameters_of(result.space)
+        self.best: dict[str, Any] = {} if result.best is None else result.space.flatten(result.x)
+        # The point that is explained, which a probe may since have beaten.
+        self.centre: dict[str, Any] = result.space.flatten(landscape.x) if landscape else {}
+        self.dust = DUST * landscape.threshold if landscape else 0
+        self.effects: list[Effect] = list(landscape.effects.values()) if landscape else []
+        self.pairs: list[Interaction] = list(landscape.interactions.values()) if landscape else []
+
+    @cached_property
+    def ranked_names(self) -> list[str]:
+        """Every parameter, the one with the largest effect first."""
+        return list(dict.fromkeys([*(effect.name for effect in self.effects), *self.parameters]))
+
+    @cached_property
+    def interacting(self) -> list[Interaction]:
+        return [pair for pair in self.pairs if pair.verdict == "matters"]
+
+    def named(self, verdict: str) -> list[str]:
+        """The parameters that have this verdict, of those that are active."""
+        return [each.name for each in self.effects if each.verdict == verdict and each.name in self.centre]

@@ -1,0 +1,26 @@
+// A click on a column's title sorts by it: numbers, then text, with empty cells last either way.
+const collator = new Intl.Collator(undefined, { numeric: true });
+
+function keyOf(cell) {
+  const text = cell.textContent;
+  const number = Number(cell.dataset.order?.replace("inf", "Infinity"));
+  return { text, number, kind: text === "" ? 2 : Number.isNaN(number) ? 1 : 0 };
+}
+
+function sortBy(title) {
+  const sign = title.ariaSort === "ascending" ? -1 : 1;
+  const body = title.closest("table").tBodies[0];
+  const keyed = Array.from(body.rows, (row) => ({ row, ...keyOf(row.cells[title.cellIndex]) }));
+  keyed.sort((a, b) => a.kind - b.kind || sign * (a.kind ? collator.compare(a.text, b.text) : a.number - b.number));
+  body.replaceChildren();
+  body.append(...keyed.map(({ row }) => row));
+  for (const other of title.parentNode.cells) other.removeAttribute("aria-sort");
+  title.ariaSort = sign > 0 ? "ascending" : "descending";
+}
+
+for (const title of document.querySelectorAll("th")) {
+  const button = document.createElement("button");
+  button.append(...title.childNodes);
+  button.addEventListener("click", () => sortBy(title));
+  title.append(button);
+}

@@ -1,0 +1,69 @@
+"""The report in a terminal. Everything is passed as Text, which Rich does not read as markup."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from rich import box
+from rich.console import RenderableType
+from rich.table import Table as Grid
+from rich.text import Text
+
+from basinwise.report.content import Section, Table, Verdict
+
+STYLES = {
+    "best": "bold green",
+    "failed": "red",
+    "infeasible": "yellow",
+    "matters": "bold green",
+    "negligible": "dim",
+    "quiet": "dim",
+    "unknown": "yellow",
+    "value": "bold",
+}
+WIDEST_KEPT = 14  # a column no wider than this is never wrapped
+WIDEST_TITLE = 22
+GAP = 3  # between columns
+
+
+def lines(verdict: Verdict, sections: Sequence[Section], width: int) -> Iterator[RenderableType]:
+    headline, summary, findings, notes = verdict
+    yield Text(f"{headline}.", "bold")
+    yield Text(summary, "dim")
+    bullets = Grid.grid(padding=(0, 1))
+    bullets.add_column(width=1)
+    bullets.add_column(overflow="fold")
+    for finding in findings:
+        text = Text(str(finding))
+        text.stylize("bold", 0, len(finding.claim))
+        bullets.add_row(Text("!", "yellow") if finding.caution else Text("-"), text)
+    for note in notes:
+        bullets.add_row(Text(), Text(note, "dim"))
+    yield from (Text(), bullets) if bullets.rows else ()
+    for section in sections:
+        if section.plot != "slices":  # which have no rows
+            yield from (Text(), Text(section.title, "bold underline"))
+            yield from [Text(section.text)] * bool(section.text)
+            for table in section.tables:
+                yield from _grid(table.shortened(), width)
+
+
+def _grid(table: Table, width: int) -> Iterator[RenderableType]:
+    """Columns that do not fit are left out from the right, since a number cut short would mislead."""
+    grid, used = Grid(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False), -GAP
+    for i, (title, numeric) in enumerate(zip(table.columns, table.numeric, strict=True)):
+        widest = max(
+            Text(text).cell_len for text in (title[:WIDEST_TITLE], *(row[i].text for row in table.rows))
+        )
+        kept = numeric or widest <= WIDEST_KEPT
+        used += GAP + (widest if kept else WIDEST_KEPT)
+        if used > width and i > 1:
+            break
+        justify = "right" if numeric else "left"
+        grid.add_column(Text(title), justify=justify, overflow="fold", width=widest if kept else None)  # type: ignore[arg-type]
+    for row in table.rows:
+        grid.add_row(*(Text(cell.text, STYLES.get(cell.tone, "")) for cell in row[: len(grid.columns)]))
+    yield from (Text(), grid)
+    hidden = len(table.columns) - len(grid.columns)
+    if note := f"{table.note} {f'Columns that do not fit here: {hidden}.' * bool(hidden)}".strip():
+        yield Text(note, "dim")

@@ -1,0 +1,49 @@
+import json
+from pathlib import Path
+
+import pytest
+
+import basinwise as bw
+
+
+@pytest.fixture
+def tuned(basinwise):
+    script = "echo run >> runs; echo $(( ({a} - 2) * ({a} - 2) + 10 * (1 - {b}) + 0 * {idle} ))"
+    variables = "-p a=0..4 -p b=0..1 -p idle=0..2"
+    basinwise(f"tune --study s.db --budget 12 --seed 0 --not-noisy {variables} -- sh -c '{script}'")
+
+
+def runs():
+    return len(Path("runs").read_text().splitlines())
+
+
+def test_the_command_runs_only_with_a_budget_and_its_probes_are_kept(basinwise, tuned):
+    assert "What matters" in basinwise("explain s.db").out
+    assert runs() == 12
+
+    baseline = "--baseline a=2 --baseline b=0 --baseline idle=0"
+    found = json.loads(basinwise(f"explain s.db --budget 20 --json {baseline}").out)
+    assert runs() == 12 + found["nfev"] == bw.load("s.db").nfev <= 32
+    effects = {name: (effect["verdict"], effect["size"]) for name, effect in found["effects"].items()}
+    assert effects == {"b": ("matters", 10), "a": ("matters", 4), "idle": ("negligible", 0)}
+    assert found["simplest"]["changes"] == {"b": [0, 1]}
+
+    assert "10 * (1 - 1) + 0 * 0" in basinwise("explain s.db").out
+    assert "s.html" in basinwise("report s.db").out
+    assert "2 of 3 parameters matter" in Path("s.html").read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("explain s.db --budget 5", "holds no command"),
+        ("explain s.db --baseline rat=1", "did you mean 'rate'"),
+        ("explain s.db --simplest", "no value for variable 'rate'"),
+        ("explain missing.db", "missing.db"),
+        ("report s.db -o s.db", "is not a report"),
+    ],
+)
+def test_errors_name_the_cause(basinwise, line, cause):
+    bw.minimize(lambda x: x["rate"], {"rate": bw.Int(0, 3)}, budget=3, study="s.db")
+    assert cause in basinwise(line, status=1).err
+    assert bw.load("s.db").nfev == 3
