@@ -5,7 +5,9 @@ from typing import Annotated
 
 import typer
 
+from basinwise.cli.explain import explain
 from basinwise.cli.lab import ask, create, export, tell
+from basinwise.cli.report import report
 from basinwise.cli.reproduce import reproduce
 from basinwise.cli.show import show
 from basinwise.cli.tune import tune
@@ -18,7 +20,7 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
-for command in (tune, show, create, ask, tell, export, reproduce):
+for command in (tune, show, explain, report, create, ask, tell, export, reproduce):
     app.command()(command)
 
 

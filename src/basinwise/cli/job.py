@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import shlex
+import shutil
 import tomllib
 from pathlib import Path
 from typing import Any
@@ -99,7 +100,9 @@ class Job:
                 raise InputError(f"the command runs without a shell, so {operator} needs: shell = '...'")
         if not (command or script):
             raise InputError("there is no command; put it after --, or in the job file")
-        return command or ["sh", "-c", script]
+        # Without pipefail, a program that fails before a | would go unnoticed.
+        shell = ["bash", "-o", "pipefail"] if shutil.which("bash") else ["sh"]
+        return command or [*shell, "-c", script]
 
 
 def _split(text: str) -> list[str]:

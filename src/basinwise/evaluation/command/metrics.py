@@ -17,7 +17,9 @@ NUMBER = re.compile(
     rf"(?:(?<![\w)])[-+−]|(?<!\w)(?<!\w\.))(?:(?>{_DECIMAL})(?!\.\d)|(?i:nan|inf(?:inity)?)\b)", re.ASCII
 )
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d*)?|,\d{3}\.\d*)")
-REQUIREMENT = re.compile(r"\s*(?P<key>.+?)\s*(?P<sense>[<>])=\s*(?P<limit>\S+)\s*")
+REQUIREMENT = re.compile(
+    r"\s*(?P<key>[^<>]+?)\s*(?P<sense>[<>])=\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*"
+)
 NEAR_THE_END = 4096  # characters in which the last number is looked for first
 
 
@@ -42,9 +44,7 @@ class Requirement:
     """A limit, such as "memory <= 512", on a number or list of numbers in a command's JSON output."""
 
     def __init__(self, text: str) -> None:
-        if not (found := REQUIREMENT.fullmatch(text)) or not re.fullmatch(
-            r"[-+]?[\d.]+(e[-+]?\d+)?", found[3]
-        ):
+        if not (found := REQUIREMENT.fullmatch(text)):
             raise InputError(f"the requirement {text!r} must have the form KEY <= NUMBER or KEY >= NUMBER")
         self._key, self._limit = found["key"], float(found["limit"])
         self._sign = 1 if found["sense"] == "<" else -1

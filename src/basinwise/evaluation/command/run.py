@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import re
 import subprocess
 import threading
 import time
@@ -12,6 +13,9 @@ from basinwise.evaluation.command import metrics
 from basinwise.evaluation.command.metrics import Metric, Unreadable
 from basinwise.evaluation.command.output import Output
 from basinwise.evaluation.processes import GRACE, Children, how_it_ended
+
+CUT_OFF = 141  # the status of a pipeline whose reader, such as head, had read enough
+COUNTS_BYTES = re.compile(r"\|\s*wc\s+(-c|--bytes)\s*$")
 
 
 class Run:
@@ -27,6 +31,7 @@ class Run:
         timeout: float | None,
     ) -> None:
         self._metric, self._sized, self._before = metric, sized, _stamp(sized)
+        self._arguments = arguments
         self._matched: str | None = None
         self.expired = False
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "bufsize": 0}
@@ -50,7 +55,7 @@ class Run:
 
     def value(self) -> float:
         metric = self._metric
-        if self._status:
+        if self._status and not (self._status == CUT_OFF and "pipefail" in self._arguments):
             raise Unreadable(how_it_ended(self._status))
         if metric.kind == "time":
             return self.seconds
@@ -67,6 +72,9 @@ class Run:
             value = metrics.last_number(text)
         else:
             value = metrics.last_number(self.out.text)
+            # The shell reports only wc's status, and no size could beat that of a program that failed.
+            if value == 0 and self.errors.text and COUNTS_BYTES.search(self._arguments[-1]):
+                raise Unreadable("gave wc nothing to count")
         if math.isnan(value):
             raise Unreadable("printed NaN")
         return value
