@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -12,8 +12,8 @@ import numpy as np
 from basinwise.space import Array, Space
 
 State = Literal["pending", "done", "failed"]
-# Who chose the point. The search ("planned"); the user, to be evaluated ("given") or with its value ("added");
-# or the study, to measure noise and compare rivals ("repeated") or to measure the winner ("confirming").
+# Who chose the point: the search; the user, to be evaluated or with its value; or the study itself, to
+# measure noise and compare rivals, or to measure the winner.
 Origin = Literal["planned", "given", "added", "repeated", "confirming"]
 
 
@@ -71,6 +71,31 @@ def key_of(point: Array) -> int:
     return hash(point.astype(float, copy=False).tobytes())
 
 
+class Revealed:
+    """The objective and the constraints' margins, for each row of a history. A margin not given is -inf."""
+
+    def __init__(self) -> None:
+        self._size, self._table = 0, np.empty((16, 1))
+        self.spreads = np.zeros(0)  # of each margin, by which to compare violations
+
+    @property
+    def objective(self) -> Array:
+        return self._table[: self._size, 0]
+
+    @property
+    def margins(self) -> Array:
+        return self._table[: self._size, 1:]
+
+    def append(self, objective: float, margins: Sequence[float]) -> None:
+        if self._size == len(self._table):
+            self._table = _doubled(self._table)
+        if (missing := 1 + len(margins) - self._table.shape[1]) > 0:
+            self._table = np.pad(self._table, ((0, 0), (0, missing)), constant_values=-math.inf)
+        self._table[self._size] = -math.inf
+        self._table[self._size, : 1 + len(margins)] = (objective, *margins)
+        self._size += 1
+
+
 class History:
     """Finished points in the order that they finished, always minimising, with failures at infinity."""
 
@@ -82,6 +107,7 @@ class History:
         self._values = np.empty(16)
         self._rows: dict[int, int] = {}
         self.firsts: list[int] = []  # for each row, the row at which its point was first evaluated
+        self.revealed: Revealed | None = None  # if so, `values` weigh the objective against the constraints
 
     @classmethod
     def of(cls, trials: Iterable[Trial], space: Space, sign: int) -> History:
@@ -113,6 +139,12 @@ class History:
         if value < self.best_value:
             self.best, self.best_value = self.size, value
         self.size += 1
+
+    def rescore(self, values: Array) -> None:
+        """Replace every value; at least one must be finite."""
+        self._values[: self.size] = values
+        self.best = int(values.argmin())
+        self.best_value = float(values[self.best])
 
     def row_of(self, key: int) -> int | None:
         """Where the point with this key was first evaluated."""

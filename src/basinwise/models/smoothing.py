@@ -27,5 +27,5 @@ class Smoother:
         points, means, counts = repeats.batched(near, self.batch, WINDOW)
         finite = np.isfinite(means)
         worst = means[finite].max() if finite.any() else 0.0
-        self.process.fit(points, np.minimum(means, worst), self._steps)  # counts
+        self.process.fit(points, np.minimum(means, worst), self._steps, counts)
         self._steps = 1

@@ -106,7 +106,7 @@ class Confirmation:
         return standing and standing.trial.numbers
 
     def next_raced(self, first: int, slots: int) -> Array | None:
-        """The numbers of a rival that repeats could tell from the leader, in a race begun at trial `first`."""
+        """A rival that repeats could tell from the leader, in a race begun at trial `first`."""
         trials = self._record.trials
         ranked = self.belief(trials[first].asked if first < len(trials) else len(self._record.events))
         rivals = [

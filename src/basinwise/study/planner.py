@@ -7,12 +7,15 @@ space or release), the search starts anew from the history.
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from basinwise.space import Array
 from basinwise.strategies.driver import Driver, Proposal
 from basinwise.strategies.protocol import Strategy, Task
 from basinwise.study.confirmation import most_measurements
+from basinwise.study.merit import Merit
 from basinwise.study.record import Record
 from basinwise.study.repeater import Repeater
 from basinwise.trials import History, Trial
@@ -23,6 +26,7 @@ class Planner:
         self._record, self._strategy, self._space = record, strategy, record.space
         self.history = History(record.space)
         self._repeater = Repeater(record, self.history)
+        self._merit: Merit | None = None
         self._driver: Driver | None = None
         self._fresh = False
         self._out: dict[int, Proposal] = {}
@@ -83,7 +87,7 @@ class Planner:
         return False
 
     def _propose(self, count: int, asked: int, budget: int | None) -> list[Proposal]:
-        noisy = self._record.noise.since < self._tick
+        noisy = self._noisy
         if budget and noisy:
             budget = max(budget - most_measurements(budget), asked + count)
         budget = budget or self._horizon(asked)
@@ -95,6 +99,11 @@ class Planner:
             self._driver, self._fresh = Driver(self._strategy, task, self._out.values()), True
         self._driver.task.budget = budget
         return self._driver.propose(count)
+
+    @property
+    def _noisy(self) -> bool:
+        """As known at the tick being played."""
+        return self._record.noise.since < self._tick
 
     def _horizon(self, asked: int) -> int:
         """A budget for the search to plan with when the study has none: it doubles as it is approached."""
@@ -116,11 +125,19 @@ class Planner:
     def _learn(self, trial: Trial) -> None:
         if (proposal := self._out.pop(trial.id, None)) is None:
             return
-        history, loss = self.history, trial.loss(self._record.settings.sign)
+        history, sign = self.history, self._record.settings.sign
+        if trial.constraints and not self._merit:
+            self._merit, self._driver = Merit(history), None
+        merit, loss = self._merit, trial.loss(sign)
+        if merit:
+            loss = merit.add(math.inf if trial.value is None else sign * trial.value, trial.constraints)
         better_from_outside = trial.origin in ("given", "added") and loss < history.best_value
         history.append(proposal.point, loss, proposal.key)
         self._repeater.rows.append(trial)
+        # A search of floats alone follows a moving merit well, and a restart would cost it its metric.
+        if (
+            merit and merit.review(may_restart=self._noisy or not self._space.floats.all())
+        ) or better_from_outside:
+            self._driver = None
         if self._driver:
-            self._driver.take_back(proposal, loss)
-            if better_from_outside:
-                self._driver = None
+            self._driver.take_back(proposal, float(history.values[-1]) if merit else loss)

@@ -17,7 +17,7 @@ class Repeater:
         self._confirmation = Confirmation(record)
 
     def ask(self, urgent: bool = False) -> list[Trial]:
-        """One trial, or none if it is the search's turn. It is `urgent` if the search has nothing to offer."""
+        """One trial, or none if it is the search's turn. It is `urgent` if the search has run dry."""
         record, history = self._record, self._history
         if history.best < 0:
             return []

@@ -1,0 +1,148 @@
+"""Follows the boundary of the revealed constraints, with a quadratic model of each and of the objective.
+
+This is sequential quadratic programming without derivatives, as in Ragonneau's COBYQA. It departs from that
+by aiming inside each constraint by the model's recent error, since only a feasible point can be returned.
+"""
+
+from __future__ import annotations
+
+import math
+from collections import deque
+from collections.abc import Generator
+
+import numpy as np
+
+from basinwise.models import quadratic
+from basinwise.models.programme import Programme
+from basinwise.space import Array
+from basinwise.strategies.protocol import Step, Task
+from basinwise.trials import Revealed, key_of
+
+FIRST_RADIUS, LEAST_RADIUS = 0.15, 1e-9
+POISED = 0.1  # the least spread of the near points in any direction, in radii
+
+
+class Boundary:
+    """Moves the floats of the history's best point. It is `done` when converged, or no constraint binds."""
+
+    def __init__(self, task: Task, revealed: Revealed) -> None:
+        self.task, self._revealed, space = task, revealed, task.space
+        self._row = task.history.best
+        self._free = np.flatnonzero(space.floats & space.active(self.centre))
+        self.size = len(self._free)
+        self._radius = FIRST_RADIUS
+        self._hessians: dict[int, Array] = {}
+        self._safety = np.zeros(0)
+        self._leading, self._unbound = False, 0
+        self._ranks: deque[tuple[float, float]] = deque(maxlen=4 * self.size + 12)
+        self.done = self.size == 0
+
+    @property
+    def centre(self) -> Array:
+        return self.task.history.points[self._row]
+
+    @property
+    def converged(self) -> bool:
+        """Whether it ended on the boundary, rather than by leaving it."""
+        return self._unbound <= self.size + 3
+
+    def step(self) -> Step:
+        rows, steps = self._near()
+        distances = np.linalg.norm(steps, axis=1)
+        weighted = steps / np.maximum(1, distances / 2)[:, None] ** 2
+        spreads, axes = quadratic.eigh(weighted.T @ weighted)
+        if len(rows) < self.size or spreads[0] < 1e-8:
+            yield from self._probe(axes[:, 0])
+        else:
+            here = self._table([self._row])[0]
+            models = self._fitted(here, steps, distances, self._table(rows) - here)
+            if len(self._safety) != len(here) - 1:
+                self._safety = np.zeros(len(here) - 1)
+            step, bound = models.lowest(*self._box(), self._safety, self._revealed.spreads)
+            if self._leading:  # another worker has that step, so explore around it
+                yield from self._try(step + max(np.abs(step).max(), 0.2) * self._direction() / 2)
+                return
+            self._unbound = 0 if bound else self._unbound + 1
+            yield from self._lead(step, models(step), axes[:, 0] if spreads[0] < POISED**2 else None)
+        ranks = self._ranks
+        ranks.append(self._rank(self._row))
+        stalled = len(ranks) == ranks.maxlen and ranks[0] == ranks[-1]
+        self.done = self.done or stalled or self._radius < LEAST_RADIUS or not self.converged
+
+    def _lead(self, step: Array, predicted: Array, unexplored: Array | None) -> Step:
+        """Take the models' step, and suit the safety margins and the radius to how it turns out."""
+        before, length = self._row, float(np.abs(step).max())
+        self._leading = True
+        row = (yield from self._try(step)) if length > 1e-3 else None
+        self._leading = False
+        self._safety *= 0.2
+        if row is not None and len(found := self._table([row])[0]) == len(predicted):
+            self._safety = np.maximum(self._safety, 1.5 * (found - predicted)[1:])
+        if self._row != before:
+            self._radius = min(0.5, self._radius * min(max(2 * length, 0.4), 1.6))
+        elif unexplored is not None:
+            self._radius *= 0.9
+            yield from self._probe(unexplored)
+        else:
+            self._radius *= 0.6 if length > 0.1 else 0.3
+
+    def _direction(self) -> Array:
+        direction = self.task.rng.standard_normal(self.size)
+        return direction / np.linalg.norm(direction)
+
+    def _probe(self, direction: Array) -> Step:
+        """Along a direction that the near points say little of, on the side with more room."""
+        direction = self._direction() if self.task.in_flight else direction
+        low, high = self._box()
+        both = [np.clip(sign * direction, low, high) for sign in self.task.rng.permutation([1, -1])]
+        if (yield from self._try(max(both, key=lambda step: round(step @ step, 6)))) is None:
+            self._radius *= 0.8
+
+    def _try(self, step: Array) -> Generator[Array, float, int | None]:
+        """Gives the point's row, unless it failed."""
+        history, point = self.task.history, self.centre.astype(float)
+        point[self._free] += self._radius * step
+        yield point
+        row = history.row_of(key_of(self.task.space.snap(point)))
+        if row is None or history.values[row] == math.inf:
+            return None
+        if self._rank(row) < self._rank(self._row):
+            self._row = row
+        return row
+
+    def _rank(self, row: int) -> tuple[float, float]:
+        """Feasibility comes first."""
+        broken = np.maximum(self._revealed.margins[row], 0)
+        return float((broken / self._revealed.spreads).max()), float(self._revealed.objective[row])
+
+    def _table(self, rows: Array | list[int]) -> Array:
+        """The objective, then the margins. One that was not given is met, but counts as barely so."""
+        margins = self._revealed.margins[rows]
+        return np.column_stack([self._revealed.objective[rows], np.where(margins > -math.inf, margins, 0)])
+
+    def _near(self) -> tuple[Array, Array]:
+        """The nearest rows that differ from the centre only in floats, and the steps to them in radii."""
+        history = self.task.history
+        first = max(0, history.size - 50 * self.size - 200)
+        offsets = history.points[first:] - self.centre
+        distances = np.linalg.norm(offsets[:, self._free], axis=1)
+        usable = np.isfinite(history.values[first:]) & (distances > 1e-6 * self._radius)
+        rows = np.flatnonzero(usable & ~np.delete(offsets, self._free, axis=1).any(axis=1))
+        rows = rows[
+            np.argsort(distances[rows])[: min((self.size + 1) * (self.size + 2) // 2 + 1, 6 * self.size)]
+        ]
+        return first + rows, offsets[rows][:, self._free] / self._radius
+
+    def _fitted(self, here: Array, steps: Array, distances: Array, rises: Array) -> Programme:
+        directions, models = steps / distances[:, None], []
+        for which, column in enumerate(rises.T):
+            known = self._hessians.get(which, np.zeros((self.size, self.size)))
+            models.append(quadratic.fit(directions, distances, column, known * self._radius**2))
+            self._hessians[which] = models[-1].hessian / self._radius**2
+        gradients, hessians = zip(*((model.gradient, model.hessian) for model in models), strict=True)
+        return Programme(here, np.array(gradients), np.array(hessians))
+
+    def _box(self) -> tuple[Array, Array]:
+        space, here = self.task.space, self.centre
+        low, high = ((side - here)[self._free] / self._radius for side in (space.lower, space.upper))
+        return np.clip(low, -1, 0), np.clip(high, 0, 1)
