@@ -8,6 +8,10 @@ from scipy.linalg import eigvals
 import basinwise as bw
 from benchmarks.nist import load_all
 
+# What sets the peers' steps: their defaults first, and then a scan that only knowing the truth could judge.
+ERRORDEFS = (1, 1e2, 1e3, 1e4, 1e5, 1e6)
+STEPS = (None, 0.03, 0.1, 0.3, 1, 2)
+
 
 class Counted:
     def __init__(self, function):
@@ -83,7 +87,7 @@ def noisy(runs):
 
     print("Median worst error of the Hessian; n=5, condition 100, 600 evaluations")
     print(
-        "shape      noise  basinwise  within 2 errors  wrongly good  iminuit  numdifftools  at its best step"
+        "shape      noise  basinwise  within 2 errors  wrongly good  iminuit  (tuned)  numdifftools  (tuned)"
     )
     size, budget = 5, 600
     for shape, noise in (("quadratic", 0.01), ("quadratic", 1), ("cosh", 0.01), ("skewed", 0.001)):
@@ -114,18 +118,18 @@ def noisy(runs):
                 if ours.hessian is None
                 else np.mean(np.abs(ours.hessian - hessian) <= 2 * ours.hessian_error)
             )
-            methods = [lambda f, b=bottom: minuit_hessian(minuit(f, b).hesse())]
-            methods += [
-                lambda f, b=bottom, s=step: numdifftools.Hessian(f, step=s)(b)
-                for step in (None, 0.03, 0.1, 0.3, 1, 2)
+            methods = [
+                lambda f, b=bottom, up=up: minuit_hessian(minuit(f, b, up).hesse()) for up in ERRORDEFS
             ]
+            methods += [lambda f, b=bottom, s=step: numdifftools.Hessian(f, step=s)(b) for step in STEPS]
             with warnings.catch_warnings(action="ignore"):
                 theirs = [worst_error(averaged(method), hessian) for method in methods]
             rows.append((error, inside, ours.quality.grade == "good" and error > 0.1, *theirs))
         medians, means = np.median(rows, axis=0), np.mean(np.array(rows)[:, 1:3], axis=0)
+        by_minuit, by_differences = np.split(medians[3:], [len(ERRORDEFS)])
         print(
-            f"{shape:<10} {noise:5} {medians[0]:10.2g} {means[0]:16.0%} {means[1]:13.0%} "
-            f"{medians[3]:8.2g} {medians[4]:13.2g} {medians[5:].min():17.2g}"
+            f"{shape:<10} {noise:5} {medians[0]:10.2g} {means[0]:16.0%} {means[1]:13.0%} {by_minuit[0]:8.2g} "
+            f"{by_minuit.min():8.2g} {by_differences[0]:13.2g} {by_differences.min():8.2g}"
         )
 
 
@@ -180,13 +184,11 @@ def nist(folder):
                     fit.rss(x) <= fit.certified_rss * 1.0001
                     or (np.abs(x - fit.certified) < fit.deviations / 10).all()
                 )
-                # Some models are the same with their terms swapped, so the bars are compared in order of size.
-                ratios = np.sort(bars + 0 * x) / np.sort(fit.deviations)
+                # Some models are the same with their terms swapped, so parameters are matched in order of size.
+                matched = np.argsort(np.abs(x))[np.argsort(np.argsort(np.abs(fit.certified)))]
+                ratios = np.broadcast_to(bars, len(x))[matched] / fit.deviations
                 worst = np.abs(ratios - 1).max()
-                right = (
-                    worst <= 0.05
-                    or np.abs(np.sort(bars + 0 * x) / np.sort(gap * fit.deviations) - 1).max() <= 0.05
-                )
+                right = worst <= 0.05 or np.abs(ratios / gap - 1).max() <= 0.05
                 total += solved, solved and worst <= 0.05, solved and right, solved and trusted and not right
                 cells.append((calls, str(solved), str(trusted), worst))
             print(

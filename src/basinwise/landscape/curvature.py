@@ -10,12 +10,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from basinwise.landscape.findings import Direction, Grade, Quality
-from basinwise.landscape.patch import MOST_FLOATS, Patch, design_size, generation_size
+from basinwise.landscape.patch import GOOD, MOST_FLOATS, ROUGH, Patch, design_size, generation_size
 from basinwise.models.basin import RESOLVED, Basin, terms_of
+from basinwise.models.basin_fit import LACK_OF_FIT
 from basinwise.space import Array
 
-# The relative error of the curvature in the worst direction, up to which a grade is given.
-GOOD, ROUGH = 0.05, 0.25
 FAR_STEP = 0.01  # of a range, from the best point to the quadratic's bottom
 ON_BOUND = 1e-9
 SLOPPY = 0.01  # of the stiffest curvature
@@ -109,7 +108,7 @@ def _quality(patch: Patch, basin: Basin, names: list[str], bound: Array, error: 
     elif patch.drift > GOOD or np.abs(patch.step).max() > FAR_STEP * (5 if evidence.noisy else 1):
         doubts.append("not a minimum: the bottom of the basin lies some way off, so search on")
 
-    if evidence.noisy and (evidence.ranked or basin.scatter < 2 * evidence.noise):
+    if evidence.noisy and (evidence.ranked or basin.scatter < LACK_OF_FIT * evidence.noise):
         cause = "too noisy"
     elif len(patch.offsets) < 1.5 * terms_of(len(names)):
         cause = "too few points"

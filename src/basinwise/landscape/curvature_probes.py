@@ -11,12 +11,14 @@ from basinwise.landscape.patch import (
     MOST_ROWS,
     NEWTON_POINTS,
     PRECISE,
+    ROUGH,
     Patch,
     design_size,
     generation_size,
 )
 from basinwise.landscape.prober import Prober
-from basinwise.models.basin import features, most_informative, terms_of, unit_volume
+from basinwise.models.basin import Basin, features, terms_of
+from basinwise.models.basin_fit import most_informative
 from basinwise.models.ordinal import next_metric
 from basinwise.space import Array
 
@@ -77,7 +79,9 @@ def probe_curvature(prober: Prober, patch: Patch, rounds: float = math.inf) -> P
 def _design(prober: Prober, patch: Patch) -> Array:
     """Offsets to evaluate; none if the budget cannot complete a fit, or the known points leave nothing to gain."""
     basin, noisy, size = patch.basin, patch.evidence.noisy, len(patch.floats)
-    frame, terms = _frame(patch), terms_of(size)
+    if basin and basin.error > ROUGH and not noisy and patch.designed.sum() < terms_of(size):
+        basin = None  # a poor fit to a search's path is no guide
+    frame, terms = _frame(patch, basin), terms_of(size)
     candidates = _candidates(patch, frame, prober.rng)
     if len(candidates) < design_size(size):
         return candidates[:0]
@@ -124,9 +128,9 @@ def _candidates(patch: Patch, frame: Array, rng: np.random.Generator) -> Array:
     return _allowed(patch, offsets) if patch.evidence.space.constraints else offsets
 
 
-def _frame(patch: Patch) -> Array:
+def _frame(patch: Patch, basin: Basin | None) -> Array:
     """The semi-axes of the design, as columns."""
-    basin, noisy = patch.basin, patch.evidence.noisy
+    noisy = patch.evidence.noisy
     if not basin:
         # A cubic term of the size that the whole range suggests, balanced against the rounding with room to spare.
         changes = patch.evidence.changes
@@ -176,7 +180,7 @@ def probe_ranks(prober: Prober, patch: Patch) -> Patch:
         if error < RANKS_PRECISE:
             break
         idle, least = 0 if error < 0.8 * least or evidence.noisy else idle + 1, min(least, error)
-        metric = unit_volume(next_metric(basin, STRETCH**2))
+        metric = next_metric(basin, STRETCH**2)
         travel = patch.centre + patch.step - middle
         sigmas = np.linalg.norm(np.linalg.solve(frame, travel)) / math.sqrt(size)
         middle = middle + travel / max(1, sigmas / 3)

@@ -71,7 +71,9 @@ class Landscape:
             if curvature.loss < 0:
                 raise InputError(f"a sum of squares cannot be {curvature.loss:.6g}")
             fitted = len(self.names)
-            rise = curvature.loss / (whole_number("observations", observations, least=fitted + 1) - fitted)
+            rise = max(0, curvature.loss - curvature.gain) / (
+                whole_number("observations", observations, least=fitted + 1) - fitted
+            )
         reasons = list(self.quality.reasons)
         if curvature.gain > OFF_BOTTOM * rise:
             reasons.append("not a minimum: the fit has not converged, so search on")

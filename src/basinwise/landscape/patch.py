@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Iterator
 from functools import cached_property
 
 import numpy as np
@@ -10,7 +11,8 @@ from scipy.optimize import lsq_linear
 
 from basinwise.landscape.evidence import CENTRE, Evidence, Moves
 from basinwise.landscape.inert import idle_parameters
-from basinwise.models.basin import RESOLVED, ROUNDING, Basin, fit_basin, spread_metric, terms_of
+from basinwise.models.basin import RESOLVED, ROUNDING, Basin, spread_metric, terms_of
+from basinwise.models.basin_fit import LACK_OF_FIT, Sample, fit_basin
 from basinwise.models.ordinal import fit_order
 from basinwise.space import Array
 from basinwise.trials import key_of
@@ -18,7 +20,8 @@ from basinwise.trials import key_of
 MOST_FLOATS = 40  # a fit's cost grows as the sixth power
 WORK = 3e7  # rows times terms squared, in one fit
 MOST_ROWS = 4000
-PRECISE = 2e-3  # the relative error at which no more is spent
+# Relative errors of the curvature in its worst direction: at which no more is spent, and up to which a grade holds.
+PRECISE, GOOD, ROUGH = 2e-3, 0.05, 0.25
 NEWTON_POINTS = 3  # that may follow a design
 GENERATIONS_POOLED = 3  # of samples for a fit to ranks
 
@@ -105,32 +108,45 @@ class Patch:
         return max(max(steps) / math.sqrt(12), ROUNDING * abs(self.loss))
 
     def _fit_values(self) -> Basin | None:
-        size, terms = len(self.floats), terms_of(len(self.floats))
-        most = min(MOST_ROWS, max(3 * terms, int(WORK / terms**2)))
-        by_value = np.argsort(self._losses, kind="stable")
-        probes = np.flatnonzero(self._fresh)[-most * 3 // 4 :]
-        others = by_value[~np.isin(by_value, probes)]
-        spaced = np.linspace(0, len(others) - 1, min(len(others), most - len(probes))).round().astype(int)
-        # Winners spread as the inverse Hessian, which makes their shape a good first metric.
-        metrics = [spread_metric(self.offsets[by_value[: 2 * terms]])]
-        metrics.insert(0, np.eye(size) if self._metric is None else self._metric)
-        everything = np.concatenate([probes, others[spaced]])
-        if self.evidence.noisy:
-            return self._fit_to(everything, metrics)
-        # Where the cubic term differs much by direction, the latest design does better without the earlier ones.
-        latest = np.flatnonzero(self.designed)[-design_size(size) - NEWTON_POINTS :]
-        latest = np.union1d(latest, by_value[:1])
-        near = self._fit_to(latest, [spread_metric(self.offsets[latest[NEWTON_POINTS:]])])
-        if near and near.doubt < PRECISE:
-            return near
-        return min(
-            filter(None, (self._fit_to(everything, metrics), near)), key=lambda fit: fit.doubt, default=None
+        noise, fits = self.evidence.noise if self.evidence.noisy else 0.0, []
+        for rows in self._neighbourhoods():
+            offsets, losses = self.offsets[rows], self._losses[rows]
+            # Winners spread as the inverse Hessian, which makes their shape a good first metric.
+            winners = offsets[np.argsort(losses, kind="stable")[: 2 * terms_of(len(self.floats))]]
+            metrics = [
+                spread_metric(winners),
+                np.eye(len(self.floats)) if self._metric is None else self._metric,
+            ]
+            floors = np.maximum(ROUNDING * np.abs(losses), self.floor)
+            if fit := fit_basin(Sample(offsets, losses - self.loss, floors, noise), metrics):
+                if fit.doubt < PRECISE or fit.scatter < LACK_OF_FIT * noise:
+                    return fit
+                fits.append(fit)
+        sound = [fit for fit in fits if fit.error < ROUGH]
+        return (
+            min(sound, key=lambda fit: fit.doubt)
+            if sound
+            else min(fits, key=lambda fit: fit.scatter, default=None)
         )
 
-    def _fit_to(self, rows: Array, metrics: list[Array]) -> Basin | None:
-        losses, noise = self._losses[rows], self.evidence.noise if self.evidence.noisy else 0.0
-        floors = np.maximum(ROUNDING * np.abs(losses), self.floor)
-        return fit_basin(self.offsets[rows], losses - self.loss, floors, noise, metrics)
+    def _neighbourhoods(self) -> Iterator[Array]:
+        """All the points, and ever fewer of the nearest: a search may have spent most of its time in another basin.
+
+        Before them comes the latest design, which earlier ones spoil if the cubic term differs much by direction.
+        """
+        size, terms = len(self.floats), terms_of(len(self.floats))
+        nearest = np.argsort(np.linalg.norm(self.offsets, axis=1), kind="stable")
+        if not self.evidence.noisy and self.designed.sum() >= terms:
+            yield np.union1d(np.flatnonzero(self.designed)[-design_size(size) - NEWTON_POINTS :], nearest[:1])
+        most = min(MOST_ROWS, max(3 * terms, int(WORK / terms**2)))
+        while len(nearest) >= terms + 2:
+            probes = nearest[self._fresh[nearest]][: most * 3 // 4]
+            others = nearest[~np.isin(nearest, probes)]
+            spaced = np.linspace(0, len(others) - 1, min(len(others), most - len(probes))).round().astype(int)
+            yield np.concatenate([probes, others[spaced]])
+            if len(nearest) <= 2 * terms + 2 * size:
+                return
+            nearest = nearest[: max(len(nearest) // 3, 2 * terms + 2 * size)]
 
     def _fit_ranks(self) -> Basin | None:
         samples = np.flatnonzero(self.designed)
@@ -178,7 +194,7 @@ class Patch:
             np.linalg.norm(basin.metric @ self.step),
             np.abs(basin.axes[0][basin.resolved]).min(),
         )
-        return float(6 * basin.scatter / basin.reach**3 * distance / least)
+        return float(6 * basin.cubic * distance / least)
 
 
 def _last_digit(value: float) -> float:

@@ -160,7 +160,10 @@ class SparseFit:
         covariance, left, spare = influence @ influence.T, self._residuals @ self._residuals, self.spare
         kept = np.ones(len(weights), dtype=bool)
         while kept.any():
-            losses = np.where(kept, weights**2 / np.maximum(np.diag(covariance), 1e-300), math.inf)
+            variances = np.diag(covariance)
+            losses = np.divide(
+                weights**2, variances, out=np.full(len(kept), math.inf), where=kept & (variances > 0)
+            )
             weakest = int(losses.argmin())
             bar = stdtrit(spare, 1 - CHANCE / 2 / rivals) ** 2 * max(left / spare, self._tolerance**2)
             if losses[weakest] > bar:
