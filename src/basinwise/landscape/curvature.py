@@ -6,6 +6,7 @@ import itertools
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from basinwise.space import Array
 
 FAR_STEP = 0.01  # of a range, from the best point to the quadratic's bottom
 ON_BOUND = 1e-9
-SLOPPY = 0.01  # of the stiffest curvature
+SLOPPY, FLAT = 0.1, 1e-4  # of the stiffest curvature
 NAMED_WEIGHT = 0.1  # the least part of a direction that is worth naming
 
 
@@ -83,7 +84,8 @@ def _fitted(patch: Patch) -> Curvature:
         volume = np.abs(np.linalg.eigvalsh(in_units[0]))[::-1][: max(1, basin.resolved.sum())]
         in_units /= math.exp(np.log(np.maximum(volume, 1e-300)).mean())
 
-    bound = np.minimum(patch.step - patch.lower, patch.upper - patch.step) <= ON_BOUND
+    held = np.minimum(patch.step - patch.lower, patch.upper - patch.step) <= ON_BOUND
+    bound = held & (np.abs(patch.step) <= _far(patch))
     return Curvature(
         names,
         _quality(patch, basin, names, bound, basin.error + systematic),
@@ -103,10 +105,10 @@ def _quality(patch: Patch, basin: Basin, names: list[str], bound: Array, error: 
         faults.append(f"on a bound: {_listed(np.array(names)[bound])}")
     elif not evidence.allows(patch.moves(patch.step)) or _fails_at(patch):
         faults.append("on a bound: the bottom of the basin is forbidden, or fails")
-    if (curvatures[basin.resolved] < 0).any():
-        faults.append("not a minimum: it curves the wrong way along some direction")
-    elif patch.drift > GOOD or np.abs(patch.step).max() > FAR_STEP * (5 if evidence.noisy else 1):
+    elif patch.drift > GOOD or np.abs(patch.step).max() > _far(patch):
         doubts.append("not a minimum: the bottom of the basin lies some way off, so search on")
+    if (curvatures[basin.resolved] < 0).any():
+        faults, doubts = [*faults, "not a minimum: it curves the wrong way along some direction"], []
 
     if evidence.noisy and (evidence.ranked or basin.scatter < LACK_OF_FIT * evidence.noise):
         cause = "too noisy"
@@ -118,7 +120,7 @@ def _quality(patch: Patch, basin: Basin, names: list[str], bound: Array, error: 
     # A curvature that is lost in its error is flat only if that error is small beside the others.
     stiffest = np.linalg.norm(basin.metric.T @ basin.hessian @ basin.metric, 2) * basin.resolved.any()
     lengths = np.linalg.norm(np.linalg.solve(basin.metric, basin.axes[2]), axis=0)[~basin.resolved]
-    flat = errors[~basin.resolved] / lengths**2 <= SLOPPY**2 * stiffest + 1e-100
+    flat = errors[~basin.resolved] / lengths**2 <= FLAT * stiffest + 1e-100
     if flat.any():
         faults.append(
             f"flat: along {_listed(np.array(names)[(np.abs(lost[flat]) > NAMED_WEIGHT).any(axis=0)])}"
@@ -131,6 +133,10 @@ def _quality(patch: Patch, basin: Basin, names: list[str], bound: Array, error: 
         )
     grade: Grade = "unreliable" if faults else "rough" if doubts else "good"
     return Quality(grade, (*faults, *doubts))
+
+
+def _far(patch: Patch) -> float:
+    return FAR_STEP * (5 if patch.evidence.noisy else 1)  # a noisy search cannot come as close
 
 
 def _fails_at(patch: Patch) -> bool:
@@ -154,12 +160,10 @@ def _directions(in_cube: Array, names: list[str]) -> list[Direction]:
         signed = vector * np.sign(vector[order[0]])
         weights = {names[i]: float(signed[i]) for i in order if abs(vector[i]) >= NAMED_WEIGHT}
         soft = abs(curvature) < SLOPPY * np.abs(curvatures).max()
-        lost = abs(curvature) <= RESOLVED * error and (soft or curvature == 0)
-        directions.append(
-            Direction(
-                "flat" if lost else "sloppy" if soft else "stiff", float(curvature), float(error), weights
-            )
-        )
+        kind: Any = "sloppy" if soft else "stiff"
+        if abs(curvature) <= RESOLVED * error:
+            kind = "flat" if error <= SLOPPY / RESOLVED * np.abs(curvatures).max() else "unknown"
+        directions.append(Direction(kind, float(curvature), float(error), weights))
     return directions
 
 

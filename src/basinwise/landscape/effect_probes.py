@@ -11,7 +11,7 @@ import numpy as np
 from basinwise.landscape.effects import Survey
 from basinwise.landscape.evidence import CENTRE, Evidence, Moves
 from basinwise.landscape.inert import INSIDE, screen_groups
-from basinwise.landscape.lines import APART, ENOUGH_KNOTS, Line, knots_of
+from basinwise.landscape.lines import APART, ENOUGH_KNOTS, Line, knots_of, outer_failures
 from basinwise.landscape.prober import Prober
 from basinwise.landscape.surrogate import Surrogate
 
@@ -19,7 +19,7 @@ LEAST_FOR_GROUPS = 16  # parameters
 MOST_KNOTS = 12
 PRECISE = 0.1  # the width of an interval, as a share of the effect, at which no more is spent on it
 EDGE = 0.1  # the share of the range within which the onset of failures is located
-MOST_RETRIES = 4  # failures along one line, to tell them from bad luck
+MOST_RETRIES = 6  # failures along one line, to tell them from bad luck
 
 
 def probe_ends(prober: Prober, tolerance: float | None, surrogate: Surrogate) -> None:
@@ -42,7 +42,9 @@ def probe_lines(prober: Prober, tolerance: float | None, surrogate: Surrogate, t
     """Until each parameter has a verdict; or, if thorough, a precise size too."""
     evidence = prober.evidence
     while prober.left:
-        survey = Survey(evidence, tolerance, surrogate if surrogate.exact else None)
+        survey = Survey(
+            evidence, tolerance, surrogate if surrogate.exact or (thorough and evidence.noisy) else None
+        )
         lines = [
             survey.measured[index]
             for index, line in sorted(
@@ -118,11 +120,14 @@ def _next_place(line: Line) -> float | None:
 
 
 def _retries(evidence: Evidence, line: Line) -> list[Moves]:
-    index = line.parameter.index
+    """Try a failure again, unless it is plainly the end of a range that is known to matter."""
+    index, outer = line.parameter.index, outer_failures(evidence, line.parameter)
+    singles, failures = evidence.singles[index], evidence.table.failures
     failed = line.places[np.isinf(line.change)].tolist()
-    failures = sum(evidence.table.failures[evidence.singles[index][place]] for place in failed)
-    settled = line.fails or (line.certain and line.parameter.ordered)
-    return [] if settled or failures >= MOST_RETRIES else [{index: place} for place in failed[:1]]
+    if line.fails or sum(failures[singles[place]] for place in failed) >= MOST_RETRIES:
+        return []
+    doubtful = [place for place in failed if not (line.certain and line.parameter.ordered and place in outer)]
+    return [{index: min(doubtful, key=lambda place: failures[singles[place]])}] if doubtful else []
 
 
 def _repeats(evidence: Evidence, line: Line, survey: Survey) -> list[Moves]:

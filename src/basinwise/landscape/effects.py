@@ -33,15 +33,14 @@ class Survey:
         self.threshold = threshold_of(evidence, sure) if tolerance is None else tolerance
 
         self.lines, self._sources = dict(self.measured), {}
-        for index, line in modelled.items():
-            if self._improves(line, self.measured[index], surrogate is not None and surrogate.exact):
-                self.lines[index], self._sources[index] = line, "from a model of the trials"
         undecided = [index for index, line in self.lines.items() if self.verdict(line) == "unknown"]
         for index in inert_parameters(evidence).intersection(undecided) if undecided else ():
-            line = self.measured[index]
-            level = np.zeros(len(line.places))
-            self.lines[index] = replace(line, change=level, margin=level, doubt=level)
+            level = np.zeros(len(self.lines[index].places))
+            self.lines[index] = replace(self.lines[index], change=level, margin=level, doubt=level)
             self._sources[index] = "nothing changed when it moved along with others"
+        for index, line in modelled.items():
+            if self._improves(line, self.lines[index], surrogate is not None and surrogate.exact):
+                self.lines[index], self._sources[index] = line, "from a model of the trials"
 
     def verdict(self, line: Line) -> Verdict:
         return "matters" if line.fails else verdict_of(line.size, line.high, line.certain, self.threshold)
@@ -88,7 +87,7 @@ class Survey:
         notes = [parameter.note, self._sources.get(parameter.index, "")]
         if (failed := np.flatnonzero(np.isinf(line.change))).size:
             nearest = int(failed[np.abs(line.places[failed] - parameter.home).argmin()])
-            notes.append(f"the evaluation fails at {_brief(values[nearest])}")
+            notes.append(f"no usable value at {_brief(values[nearest])}")
             if line.fails and not (line.certain and size > self.threshold):
                 size, low, worst = math.inf, math.inf, nearest
         elif line.high == math.inf and not shown.all():
@@ -112,11 +111,11 @@ class Survey:
         )
 
     def _cheap(self, line: Line, values: list[Any]) -> tuple[Any, Any] | list[Any]:
-        """Where the change stays below the threshold, allowing for what lies between the points."""
-        parameter, cost = (
-            line.parameter,
-            np.nan_to_num(line.change + line.doubt, nan=math.inf, posinf=math.inf),
-        )
+        """Where the change stays below the threshold: allowing for doubt, except between two such values."""
+        parameter = line.parameter
+        visited = np.where(line.change[line.measured] <= self.threshold, 0, 1)
+        beyond = np.interp(line.places, line.places[line.measured], visited, left=1, right=1) > 0
+        cost = np.where(beyond, np.nan_to_num(line.change + line.doubt, nan=math.inf, posinf=math.inf), 0)
         if parameter.scale == "options":
             return [value for value, cheap in zip(values, cost <= self.threshold, strict=True) if cheap]
         ends = []

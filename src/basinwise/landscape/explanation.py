@@ -145,20 +145,11 @@ def _landscape(
         interactions = PairSurvey(evidence, survey.threshold, tables).interactions()
     moved = result.best is not None and not np.array_equal(result.best.numbers, centre.numbers)
     fun = result.fun if not moved else evidence.centre_value
-    improved = moved and evidence.sign * (fun - result.fun) > (
-        evidence.noise if evidence.noisy and not evidence.ranked else 0
-    )
+    improved = moved and all(evidence.sign * (fun - end) > 0 for end in result.interval or [result.fun])
     notes = _notes(evidence, effects, prober)
     if improved:
-        further = abs(fun - result.fun) > survey.threshold
         notes.insert(
-            0,
-            f"A probe found a better value, {result.fun:.6g}, which the result keeps"
-            + (
-                "; the effects are still around the earlier best, so search on or explain again."
-                if further
-                else "."
-            ),
+            0, _improvement(result, abs(fun - result.fun), 0 if evidence.ranked else survey.threshold)
         )
     return Landscape(
         result=result,
@@ -179,6 +170,15 @@ def _landscape(
         ranks_only=evidence.ranked,
         notes=tuple(notes),
         _curvature=curvature,
+    )
+
+
+def _improvement(result: Result, gain: float, threshold: float) -> str:
+    if gain <= threshold:
+        return f"A probe beat the best value slightly, by {gain:.2g}, and the result keeps it."
+    return (
+        f"A probe found a better value, {result.fun:.6g}, which the result keeps. The effects are still those "
+        "around the earlier best: search on, or explain again."
     )
 
 

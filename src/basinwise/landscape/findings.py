@@ -123,7 +123,7 @@ class Quality:
 class Direction:
     """An axis of the basin, with each parameter measured as a share of its range."""
 
-    kind: Literal["stiff", "sloppy", "flat"]
+    kind: Literal["stiff", "sloppy", "flat", "unknown"]
     curvature: float  # the second derivative along it, positive where the objective gets worse
     error: float
     weights: dict[str, float]  # a unit vector, its largest parts first, the smallest left out

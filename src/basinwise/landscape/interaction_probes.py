@@ -74,7 +74,8 @@ def _screen(
     share, made, among = 0.5, 0, np.ix_(list(levels), list(levels))
     while prober.left and share * len(levels) >= 3:
         survey = PairSurvey(evidence, threshold, [table, *tables[1:]])
-        if survey.table and np.triu(~survey.settled(survey.table)[among], 1).sum() <= FIRST_MIXTURES // 2:
+        unsettled = np.triu(~survey.settled(survey.table)[among], 1).sum() if survey.table else math.inf
+        if unsettled <= FIRST_MIXTURES // 2:
             break
         count = max(FIRST_MIXTURES, made // 3)
         wishes = [

@@ -11,7 +11,7 @@ import numpy as np
 
 from basinwise.landscape.evidence import CENTRE, Evidence
 from basinwise.landscape.findings import Estimate, Interaction, Interactions, Verdict
-from basinwise.landscape.pair_table import FAR, Factor, PairTable, pair_table
+from basinwise.landscape.pair_table import FAR, Factor, PairTable, misfit_of, pair_table
 from basinwise.landscape.surrogate import MOST_COLUMNS
 from basinwise.landscape.verdicts import FALSE_ALARM, MISS, verdict_of
 from basinwise.models.sparse import LEAST_SPARE, SparseFit
@@ -99,8 +99,7 @@ def mixed_pairs(evidence: Evidence) -> PairTable | None:
     if len(rows) <= len(factors) + 2 * LEAST_SPARE:
         return None
     fit = SparseFit(columns, columns[:, :0], columns, owners, table.losses[rows])
-    missed = np.mean(fit.misses**2) - (evidence.noise**2 if evidence.noisy else 0)
-    return pair_table(evidence, fit, factors, columns, math.sqrt(max(0, missed)))
+    return pair_table(evidence, fit, factors, columns, misfit_of(evidence, fit))
 
 
 class PairSurvey:

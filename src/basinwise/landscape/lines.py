@@ -71,9 +71,7 @@ def measured_line(evidence: Evidence, parameter: Parameter) -> Line:
     change[measured], change[at], measured[at] = 0, math.inf, True
 
     failed = ~np.isfinite(evidence.changes[rows])
-    fails = (
-        failed.any() and _failure_rate(evidence, rows) ** evidence.table.failures[rows[failed]].sum() < FLAKY
-    )
+    fails = failed.any() and _chance_of_failures(evidence, parameter, rows) < FLAKY
     at, rows, certain = at[~failed], rows[~failed], False
     if len(rows):
         contrast = evidence.contrast(np.column_stack([rows, np.full(len(rows), CENTRE)]), (1, -1))
@@ -141,15 +139,25 @@ def _differences(x: Array, y: Array, order: int) -> Array:
     return y
 
 
-def _failure_rate(evidence: Evidence, line_rows: Array) -> float:
-    """How often a point fails for no reason, at most: as the centre's other neighbours do."""
-    table = evidence.table
-    others = table.moved.sum(axis=1) <= 1
+def outer_failures(evidence: Evidence, parameter: Parameter) -> list[float]:
+    """The places that have only failed, with no success beyond them. Any other failure looks like bad luck."""
+    singles = evidence.singles[parameter.index]
+    good = [parameter.home, *(place for place, row in singles.items() if evidence.table.counts[row])]
+    failed = [place for place, row in singles.items() if not evidence.table.counts[row]]
+    return [place for place in failed if not (parameter.ordered and min(good) < place < max(good))]
+
+
+def _chance_of_failures(evidence: Evidence, parameter: Parameter, line_rows: Array) -> float:
+    """That luck alone gave the line's failures, were they as common as off the line."""
+    table, singles = evidence.table, evidence.singles[parameter.index]
+    others = np.ones(len(table.counts), dtype=bool)
     others[line_rows] = False
-    anywhere = np.ones(len(others), dtype=bool)
-    anywhere[line_rows] = False
-    rates = [
-        (table.failures[rows].sum() + 1) / (table.failures[rows].sum() + table.counts[rows].sum() + 2)
-        for rows in (others, anywhere)
-    ]
-    return float(min(rates))
+    groups = [others]
+    if not (table.failures * table.counts).any():  # failures may be common only far from the centre
+        groups.append(others & (table.moved.sum(axis=1) <= 1))
+    rate = min(
+        (table.failures[g].sum() + 2) / (table.failures[g].sum() + table.counts[g].sum() + 4) for g in groups
+    )
+    outer = outer_failures(evidence, parameter)
+    repeated = [place for place, row in singles.items() if not table.counts[row] and table.failures[row] > 1]
+    return float(rate ** sum(table.failures[singles[place]] for place in {*outer, *repeated}))

@@ -14,6 +14,7 @@ from basinwise.models.sparse import SparseFit
 from basinwise.space import Array
 
 FAR = 0.25  # of the way to their places, both must have gone in one trial for a pair to have been tried
+MISFITS = 4  # a pair is four values, and a product may be standing in for a shape that the model lacks
 
 
 class Factor(NamedTuple):
@@ -33,6 +34,13 @@ class PairTable(NamedTuple):
     place: Array  # of the row's coordinate, where the size is found
 
 
+def misfit_of(evidence: Evidence, fit: SparseFit, weights: Array | None = None) -> float:
+    """How far the model misses a point that it has not seen, beyond what noise accounts for."""
+    missed = np.average(fit.misses**2, weights=weights)
+    noise = np.average(fit.inflation, weights=weights) * evidence.noise**2 if evidence.noisy else 0
+    return math.sqrt(max(0, missed - noise))
+
+
 def pair_table(
     evidence: Evidence, fit: SparseFit, factors: list[Factor], columns: Array, misfit: float
 ) -> PairTable:
@@ -41,8 +49,8 @@ def pair_table(
     tried = far.T @ far > 0
     owners, places = np.array([f.index for f in factors]), np.array([f.place for f in factors])
     rivals = max(1, (owners[:, None] < owners).sum())
-    margins = stdtrit(fit.spare, 1 - MISS / 2) * errors + 2 * misfit
-    bars = stdtrit(fit.spare, 1 - FALSE_ALARM / 2 / math.sqrt(rivals)) * errors + 2 * misfit
+    margins = stdtrit(fit.spare, 1 - MISS / 2) * errors + MISFITS * misfit
+    bars = stdtrit(fit.spare, 1 - FALSE_ALARM / 2 / math.sqrt(rivals)) * errors + MISFITS * misfit
     certain = chosen & tried & (np.abs(weights) > bars)
     highs = np.where(tried, np.abs(weights) + margins, math.inf)
 

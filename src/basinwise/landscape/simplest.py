@@ -115,7 +115,7 @@ class Reverts:
             {name: (before[name], after[name]) for name in names},
             float(evidence.sign * evidence.table.losses[row]),
             float(evidence.sign * (best + gain)),
-            float(kept),
+            float(np.minimum(kept, 1)),
             len(self.differing),
             all(cost > slack for cost in costs.values()),
         )

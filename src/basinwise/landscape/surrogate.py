@@ -11,7 +11,7 @@ from scipy.special import stdtrit
 
 from basinwise.landscape.evidence import CENTRE, Evidence
 from basinwise.landscape.lines import Line
-from basinwise.landscape.pair_table import Factor, PairTable, pair_table
+from basinwise.landscape.pair_table import Factor, PairTable, misfit_of, pair_table
 from basinwise.landscape.parameters import Parameter
 from basinwise.landscape.verdicts import FALSE_ALARM, MISS
 from basinwise.models.sparse import LEAST_SPARE, SparseFit
@@ -96,8 +96,7 @@ class Surrogate:
         self.fit = SparseFit(columns[:, needed], columns[:, ~needed], self._factor_columns, owners, losses)
         # What the model misses beyond noise, judged where a line goes: far from the centre.
         reach = ((points - evidence.centre) ** 2).sum(axis=1)
-        missed = np.average(self.fit.misses**2, weights=reach) if reach.any() else 0
-        self.misfit = math.sqrt(max(0, missed - (evidence.noise**2 if evidence.noisy else 0)))
+        self.misfit = misfit_of(evidence, self.fit, reach if reach.any() else None)
 
     def _levels(self, parameter: Parameter) -> list[float]:
         tried = np.unique(self._evidence.table.points[:, parameter.index])

@@ -6,6 +6,7 @@ Where `pairwise` only has to predict, this has to say what the points determine 
 from __future__ import annotations
 
 import math
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,8 +14,11 @@ from scipy.special import stdtrit
 
 from basinwise.space import Array
 
-EXACT = 1e-9  # a residual, relative to the spread of the values, that rounding explains
+EXACT = 1e-11  # a residual, relative to the spread of the values, that rounding explains
 DEPENDENT = 1e-7  # the share of a column's length outside the others' span, below which it adds nothing
+SUPPORT = (
+    0.05  # the squared length outside that span, for factors of unit size, that makes a product testable
+)
 LEAST_SPARE = 6  # points beyond the number of terms
 SHORTLIST = 150
 MOST_CHOSEN = 150
@@ -47,7 +51,8 @@ class SparseFit:
         self._required = 1 + required.shape[1]
         self._optional: list[int] = []
         self.pairs: list[tuple[int, int]] = []
-        if not self._try_every_product():
+        self._dense = self._try_every_product()
+        if not self._dense:
             self._select()
         self._solve()
         self._prune()
@@ -60,28 +65,50 @@ class SparseFit:
         used = np.flatnonzero(weights.any(axis=0))
         weights = weights[:, used]
         errors = np.linalg.norm(weights @ (self._influence[used] * self._row_errors), axis=1)
+        if self.pairs:  # then there may be others, which these points cannot tell from the columns
+            typical = np.sqrt(np.mean(self._coefficients[-len(self.pairs) :] ** 2))
+            expected = np.mean((weights @ self._confounding[used]) ** 2, axis=1)
+            errors = np.hypot(errors, typical * np.sqrt(np.minimum(1, expected / CHANCE)))
         scaled = weights / self._scales[used]
         open_ = np.linalg.norm(scaled @ self._null[used], axis=1) > 1e-6 * np.linalg.norm(scaled, axis=1)
         return weights @ self._coefficients[used], np.where(open_, math.inf, errors)
 
+    @cached_property
+    def _lengths(self) -> Array:
+        return self._product_lengths(self._basis)
+
+    @cached_property
+    def _confounding(self) -> Array:
+        """Samples of what untestable products would add to the coefficients, were they as common as the others."""
+        hidden = self._pairable & (self._lengths <= SUPPORT)
+        hidden[tuple(np.transpose(self.pairs))] = False
+        share = len(self.pairs) / (self._pairable.sum() - hidden.sum())
+        draws = (
+            np.random.default_rng(0).standard_normal((SKETCHES, *hidden.shape)) * hidden * math.sqrt(share)
+        )
+        return self._influence @ np.transpose(
+            [((self._factors @ draw) * self._factors).sum(axis=1) for draw in draws]
+        )
+
     def products(self) -> Products:
-        lengths = self._product_lengths(self._basis)
-        told = self._pairable & (lengths > DEPENDENT**2 * len(self._values))
-        lengths = np.where(told, lengths, 1)
-        weights = np.where(told, self._matches(self._residuals) / lengths, 0)
+        lengths = self._lengths
+        told = self._pairable & (lengths > SUPPORT)
+        weights = np.where(told, self._matches(self._residuals) / np.maximum(lengths, SUPPORT), 0)
         squares = np.where(self._validated, self._row_errors, 0) ** 2
-        errors = np.where(told, np.sqrt(squares.mean() / lengths), math.inf)
+        errors = np.where(told, np.sqrt(squares.mean() / np.maximum(lengths, SUPPORT)), math.inf)
         chosen = np.zeros(weights.shape, dtype=bool)
         for column, pair in enumerate(self.pairs, len(self._coefficients) - len(self.pairs)):
             weights[pair], chosen[pair] = self._coefficients[column], True
             unique = self._influence[column]
             errors[pair] = np.linalg.norm(unique * self._row_errors)
-            if self._null[column].any() or self._has_rival(column, np.where(told, lengths, 0)):
+            if self._null[column].any() or (not self._dense and self._is_doubtful(column, lengths)):
                 errors[pair] = math.inf
         return Products(weights + weights.T, np.minimum(errors, errors.T), chosen | chosen.T)
 
-    def _has_rival(self, column: int, lengths: Array) -> bool:
-        """Whether a product that was left out would do about as well in this one's place."""
+    def _is_doubtful(self, column: int, lengths: Array) -> bool:
+        """Whether it rests on little, or a product that was left out would do about as well in its place."""
+        if self._influence[column] @ self._influence[column] > 1 / SUPPORT:
+            return True
         unique = self._influence[column] / np.linalg.norm(self._influence[column])
         loss = float(unique @ self._values)
         along = self._matches(unique)
@@ -123,11 +150,9 @@ class SparseFit:
         rivals = self._pairable.sum() + self._fixed.shape[1] - self._required
         # Terms that hide one another are taken on a lower bar, and pruned if they do not prove themselves.
         for _ in range(MOST_CHOSEN // 10 if rivals else 0):
-            gains = self._matches(residuals) ** 2 / (self._product_lengths(basis) + DEPENDENT)
-            order = np.argsort(-np.where(self._pairable, gains, -1), axis=None)[
-                : min(SHORTLIST, self._pairable.sum())
-            ]
-            pairs = [divmod(int(flat), len(gains)) for flat in order]
+            gains = self._matches(residuals) ** 2 / (self._product_lengths(basis) + SUPPORT)
+            order = np.argsort(-np.where(self._pairable, gains, -1), axis=None)[:SHORTLIST]
+            pairs = [divmod(int(flat), len(gains)) for flat in order if self._pairable.flat[flat]]
             optional = list(range(self._required, self._fixed.shape[1]))
             columns = self._columns(optional, pairs)
             least = DEPENDENT**2 * (columns**2).sum(axis=0) + 1e-300
@@ -136,11 +161,10 @@ class SparseFit:
             while len(added) < 10 and (spare := len(basis) - basis.shape[1] - len(added)) > 2 * LEAST_SPARE:
                 lengths = (columns**2).sum(axis=0)
                 gains = np.where(lengths > least, (residuals @ columns) ** 2 / np.maximum(lengths, least), 0)
-                pick, left = int(gains.argmax()), residuals @ residuals
-                if (
-                    left <= len(basis) * self._tolerance**2
-                    or gains[pick] < math.log(3 * rivals) * left / spare
-                ):
+                # A column that is nearly in the span could match by a fluke, with a huge weight.
+                pick, left = int((gains * lengths / (lengths + SUPPORT)).argmax()), residuals @ residuals
+                bar = math.log(3 * rivals) * left / spare
+                if left <= len(basis) * self._tolerance**2 or gains[pick] < bar:
                     break
                 added.append(direction := columns[:, pick] / math.sqrt(lengths[pick]))
                 residuals = residuals - direction * (direction @ residuals)
@@ -183,7 +207,7 @@ class SparseFit:
 
     def _solve(self) -> None:
         design = self._design()
-        self._scales = np.maximum(np.linalg.norm(design, axis=0), 1e-300)
+        self._scales = np.linalg.norm(design, axis=0) + ~design.any(axis=0)
         left, singular, right = np.linalg.svd(design / self._scales, full_matrices=False)
         rank = int((singular > DEPENDENT * 1e-2 * singular[0]).sum())
         self._basis, self._null = left[:, :rank], np.where(np.abs(right[rank:].T) > 1e-6, right[rank:].T, 0)
@@ -195,6 +219,7 @@ class SparseFit:
         # The jackknife: a point's error is how far the others miss it. One that alone fixes a term has no check.
         free = 1 - (self._basis**2).sum(axis=1)
         self._validated = free > 1e-9
-        self.misses = np.abs(self._residuals) / np.maximum(free, 1e-9) * self._validated
+        self.inflation = self._validated / np.maximum(free, 1e-9)  # of the noise's variance, in a miss
+        self.misses = np.abs(self._residuals) * self.inflation
         typical = max(math.sqrt(self._residuals @ self._residuals / self.spare), self._tolerance)
         self._row_errors = np.where(self._validated, np.maximum(self.misses, typical), np.ptp(self._values))
