@@ -4,6 +4,7 @@ import pickle
 import optuna
 import pytest
 
+import basinwise as bw
 from basinwise.integrations import OptunaSampler
 
 optuna.logging.set_verbosity(optuna.logging.ERROR)
@@ -77,20 +78,22 @@ def test_a_range_that_depends_on_another_parameter():
     assert study.best_value < 0.01
 
 
-@pytest.mark.parametrize("ending", ["fail", "prune", "prune with a report"])
-def test_keeps_away_from_trials_that_end_badly(ending):
-    def objective(trial):
-        value = bowl(trial)
-        if trial.params["x"] <= 1.2:
-            return value
-        if ending == "prune with a report":
-            trial.report(-100.0, step=0)
-        raise RuntimeError if ending == "fail" else optuna.TrialPruned
+@pytest.mark.parametrize(("direction", "sign"), [("minimize", 1), ("maximize", -1)])
+def test_how_failed_and_pruned_trials_rank(direction, sign):
+    class Watched:
+        def start(self, task):
+            self.history = task.history
+            return bw.strategies.Random().start(task)
 
-    study = new_study()
-    study.optimize(objective, n_trials=50, catch=RuntimeError)
-    assert sum(trial.params["x"] > 1.2 for trial in study.trials) < 25
-    assert study.best_value < 0.1
+    strategy = Watched()
+    study = optuna.create_study(sampler=OptunaSampler(strategy=strategy, noisy=False), direction=direction)
+    endings = [("COMPLETE", 1), ("COMPLETE", 2), ("COMPLETE", 3), ("FAIL", None)]
+    for state, value in [*endings, ("PRUNED", None), ("PRUNED", 7), ("PRUNED", -100), ("COMPLETE", 0)]:
+        bowl(trial := study.ask())
+        if value is not None:
+            trial.report(sign * value, step=0)
+        study.tell(trial, sign * value if state == "COMPLETE" else None, optuna.trial.TrialState[state])
+    assert strategy.history.values.tolist() == [1, 2, 3, math.inf, math.inf, 7, 2]
 
 
 def test_hyperband_shows_the_sampler_every_bracket():

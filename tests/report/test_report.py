@@ -43,7 +43,7 @@ def test_the_verdict_says_what_was_found(landscape):
     assert "4 of 6 parameters matter" in text
     assert "1 parameter makes little difference: cache." in text
     assert "c with drop" in text
-    assert "1 of the 2 changes from the baseline keeps 100% of the gain: c." in text
+    assert "1 of 2 changes from the baseline keeps 100% of the gain: c." in text
     assert "end of the range for width (upper end)" in text
 
 
@@ -152,8 +152,15 @@ def test_odd_values(values, expected):
     assert report.html().endswith("</html>")
 
 
+def test_a_maximum_just_below_zero_is_plotted():
+    report = Report(told(bw.Int(0, 9), enumerate([-5, -1e-3, -1e-9]), direction="maximize"))
+    assert "That is up from -5 at the first trial" in said(report)
+    low, high = report.plot_progress().axes[0].get_ylim()
+    assert low < -5 < -1e-9 < high
+
+
 def test_a_large_study_gives_a_small_page_that_keeps_the_best():
-    space = {"use": bw.Bool(shape=200)}
+    space = {"use": bw.Bool(shape=199), "fixed": bw.Int(3, 3)}
     result = bw.minimize(
         lambda x: x["use"][7] * 50 + x["use"].sum(), space, budget=1000, strategy="random", seed=0
     )

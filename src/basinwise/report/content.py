@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+MOST_ROWS = 2000
+
 
 class Finding(NamedTuple):
     """A line of the verdict: what was found, and then the particulars."""
@@ -36,6 +38,14 @@ class Table:
     rows: list[list[Cell]]
     note: str = ""
     brief: int = 20  # how many rows a terminal or a notebook shows
+
+    @classmethod
+    def of(cls, columns: list[str], rows: list[list[Cell]], note: str = "", brief: int = 20) -> Table:
+        """Without the columns that are empty, or the rows past the limit."""
+        used = [i for i in range(len(columns)) if any(row[i].text for row in rows)]
+        note += f"These are the first {MOST_ROWS:,} of {len(rows):,}." * (len(rows) > MOST_ROWS)
+        kept = [[row[i] for i in used] for row in rows[:MOST_ROWS]]
+        return cls([columns[i] for i in used], kept, note, brief)
 
     @property
     def numeric(self) -> list[bool]:

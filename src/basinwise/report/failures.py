@@ -42,7 +42,9 @@ def failures(subject: Subject) -> Section | None:
     ]
     rest = ranked[MOST_CAUSES:]
     note = f"{sum(map(len, rest)):,} more trials failed, for {words.counted(len(rest), 'other cause')}."
-    table = Table(["Cause, as first seen", "Count", "Trials", "Seen only with"], rows, note * bool(rest), 5)
+    table = Table.of(
+        ["Cause, as first seen", "Count", "Trials", "Seen only with"], rows, note * bool(rest), 5
+    )
     return Section("Failures", "Messages that differ only in their numbers count as one cause.", [table])
 
 

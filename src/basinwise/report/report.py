@@ -64,7 +64,7 @@ class Report:
 
     def plot_effects(self) -> Figure:
         """The largest effects, with their intervals."""
-        return plots.effects(list(self._explained().effects.values()), self._subject.dust)
+        return plots.effects(self._subject.effects, self._subject.dust)
 
     def plot_slices(self, names: str | Sequence[str] | None = None) -> Figure:
         """The change along each named parameter; by default, those with the largest effects."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -13,8 +14,8 @@ from basinwise.report.failures import failures
 from basinwise.report.parameters import Parameter, options
 from basinwise.report.subject import Subject
 from basinwise.report.trial_table import trials
+from basinwise.space import Float, Int
 
-MOST_ROWS = 2000
 MOST_IN_GIVEN_ORDER = 20  # more parameters than this are listed by their effects
 MOST_SLICES = 24
 MOST_IN_HESSIAN = 6  # a larger matrix is not read as a table
@@ -34,13 +35,6 @@ def sliced(subject: Subject) -> list[str]:
     return names[:MOST_SLICES]
 
 
-def _table(columns: list[str], rows: list[list[Cell]]) -> Table:
-    """Without the columns that are empty, or the rows past the limit."""
-    used = [i for i in range(len(columns)) if any(row[i].text for row in rows)]
-    note = f"These are the first {MOST_ROWS:,} of {len(rows):,}." * (len(rows) > MOST_ROWS)
-    return Table([columns[i] for i in used], [[row[i] for i in used] for row in rows[:MOST_ROWS]], note)
-
-
 def _best(subject: Subject) -> Section | None:
     if not (landscape := subject.landscape):
         return None
@@ -55,14 +49,14 @@ def _best(subject: Subject) -> Section | None:
         value, parameter = subject.best[name], subject.parameters.get(name)
         cells = [Cell(words.setting(value), tone="value"), Cell(""), Cell("fixed", tone="quiet")]
         if parameter:
-            cheap = _cheap(parameter, effects[name]) if name in effects else ""
+            cheap = _cheap(parameter, effects[name], value) if name in effects else ""
             cells = [
                 Cell(parameter.text(value), tone="value"),
                 Cell(cheap),
                 Cell(parameter.searched(), tone="quiet"),
             ]
         rows.append([Cell(words.printable(name)), *cells])
-    table, text = _table(["Parameter", "Best value", "Nearly as good", "Searched"], rows), ""
+    table, text = Table.of(["Parameter", "Best value", "Nearly as good", "Searched"], rows), ""
     if "Nearly as good" in table.columns:
         text = (
             "A value is nearly as good if moving there, with the others left alone, costs less than "
@@ -73,9 +67,11 @@ def _best(subject: Subject) -> Section | None:
     return Section("Best settings", text.strip(), [table])
 
 
-def _cheap(parameter: Parameter, effect: Effect) -> str:
+def _cheap(parameter: Parameter, effect: Effect, best: Any) -> str:
     if isinstance(effect.cheap, tuple):
-        return parameter.between(*effect.cheap)
+        low, high = effect.cheap
+        left_by_a_probe = isinstance(parameter.variable, Float | Int) and not low <= best <= high
+        return "" if left_by_a_probe else parameter.between(low, high)
     return options(effect.cheap or [])
 
 
@@ -89,7 +85,9 @@ def _simplest(subject: Subject) -> Section | None:
     value = subject.course.value
     text = f"These alone take the baseline from {value(simplest.baseline_fun)} to {value(simplest.fun)}. "
     text += "Each is needed." if simplest.minimal else "Fewer may do: not each was shown to be needed."
-    return Section("The simplest good setting", text, [_table(["Parameter", "Baseline", "Change to"], rows)])
+    return Section(
+        "The simplest good setting", text, [Table.of(["Parameter", "Baseline", "Change to"], rows)]
+    )
 
 
 def _progress(subject: Subject) -> Section | None:
@@ -102,12 +100,12 @@ def _progress(subject: Subject) -> Section | None:
             "The best single values owe something to luck, so the line is an estimate.",
             plot="progress",
         )
-    first, last = course.improvements[[0, -1]] + 1
+    first, last = (course.improvements[[0, -1]] + 1).tolist()
     counts = np.unique(np.geomspace(first, last, MILESTONES).round().astype(int)).tolist()
     steps = {course.value(course.sign * course.best_so_far[count - 1]): count for count in reversed(counts)}
     text = "; ".join(f"{value} after {count:,}" for value, count in reversed(steps.items()))
     since = len(course.trials) - last
-    ending = f" Nothing better came in the last {since:,}." * bool(since)
+    ending = f" Nothing better came in the last {since:,}." * (since > 1)
     return Section("Progress", f"The best value by evaluations spent: {text}.{ending}", plot="progress")
 
 
@@ -123,6 +121,8 @@ def _estimate(estimate: Estimate, dust: float) -> list[Cell]:
 def _effects(subject: Subject) -> Section | None:
     if not subject.landscape or not subject.effects:
         return None
+    if all(math.isnan(effect.size) for effect in subject.effects):
+        return Section("What matters", "The trials so far say nothing about the effect of any one parameter.")
     rows = []
     for effect in subject.effects:
         moved = effect.verdict == "matters" and effect.slice is not None
@@ -134,9 +134,8 @@ def _effects(subject: Subject) -> Section | None:
     )
     if subject.landscape.threshold > 0:
         text += f" Less than {words.rough(subject.landscape.threshold)} is negligible."
-    table = _table(["Parameter", "Verdict", "Worse by", "95% interval", "Worst at", "Note"], rows)
-    drawn = any(math.isfinite(effect.size) for effect in subject.effects)
-    return Section("What matters", text, [table], "effects" if drawn else None)
+    table = Table.of(["Parameter", "Verdict", "Worse by", "95% interval", "Worst at", "Note"], rows)
+    return Section("What matters", text, [table], "effects")
 
 
 def _slices(subject: Subject) -> Section | None:
@@ -174,7 +173,7 @@ def _interactions(subject: Subject) -> Section | None:
         values = zip(pair.names, pair.values or (), strict=False)
         moved = " and ".join(subject.parameters[name].text(value) for name, value in values)
         rows.append([Cell(words.listed(pair.names)), *_estimate(pair, subject.dust)[1:], Cell(moved)])
-    table = _table(["Pair", "Worse than the sum by", "95% interval", "When moved to"], rows)
+    table = Table.of(["Pair", "Worse than the sum by", "95% interval", "When moved to"], rows)
     return Section("Interactions", text, [table], "interactions" if count > 2 else None)
 
 
@@ -183,7 +182,7 @@ def _directions(subject: Subject) -> Section | None:
     if not landscape or not subject.result.space.floats.any():
         return None
     text = f"The estimate of the curvature is {words.printable(str(landscape.quality), 1000)}."
-    if not landscape.directions:
+    if not landscape.directions or landscape.quality.grade not in ("good", "rough"):
         return Section("Directions", text)
     text = (
         "The best point is pinned down along a stiff direction, and free to slide along a sloppy one. "
@@ -193,12 +192,12 @@ def _directions(subject: Subject) -> Section | None:
         [
             Cell(each.kind),
             Cell(words.rough(each.curvature), each.curvature),
-            Cell(words.number(each.error, 2), each.error),
+            Cell(words.rough(each.error, digits=2), each.error),
             Cell(words.printable(str(each))),
         ]
         for each in landscape.directions
     ]
-    tables = [_table(["Kind", "Curvature", "Standard error", "Direction"], rows)]
+    tables = [Table.of(["Kind", "Curvature", "Standard error", "Direction"], rows)]
     hessian, error = landscape.hessian, landscape.hessian_error
     if hessian is not None and error is not None and len(hessian) <= MOST_IN_HESSIAN:
         names = list(map(words.printable, landscape.names))
@@ -213,4 +212,4 @@ def _directions(subject: Subject) -> Section | None:
 
 
 def _entry(value: float, error: float) -> Cell:
-    return Cell(words.number(value, 4), value, "quiet" * (abs(value) < 2 * error))
+    return Cell(words.rough(value, digits=4), value, "quiet" * (abs(value) < 2 * error))

@@ -24,7 +24,8 @@ class Subject:
         # The point that is explained, which a probe may since have beaten.
         self.centre: dict[str, Any] = result.space.flatten(landscape.x) if landscape else {}
         self.dust = DUST * landscape.threshold if landscape else 0
-        self.effects: list[Effect] = list(landscape.effects.values()) if landscape else []
+        effects = landscape.effects.values() if landscape else ()
+        self.effects: list[Effect] = [effect for effect in effects if effect.name in self.parameters]
         self.pairs: list[Interaction] = list(landscape.interactions.values()) if landscape else []
 
     @cached_property

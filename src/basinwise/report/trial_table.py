@@ -44,7 +44,7 @@ def trials(subject: Subject) -> Section | None:
                 *(_cell(subject, name, values[name]) if name in values else Cell("") for name in names),
             ]
         )
-    note = f"This shows {', and '.join(cuts)}. basinwise export, or result.to_dataframe(), gives them all."
+    note = f"This shows {', and '.join(cuts)}. For all, use basinwise export or to_dataframe()."
     return Section(
         "Trials", "The best values come first.", [Table(columns, rows, note * bool(cuts), brief=5)]
     )

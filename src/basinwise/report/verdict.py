@@ -11,8 +11,9 @@ from basinwise.report import words
 from basinwise.report.content import Finding, Verdict
 from basinwise.report.subject import Subject
 
-# A run is still improving if its last quarter brought this share of the gain since its first quarter.
-LATE_SHARE = 0.1
+# A run is still improving if its last quarter brought these shares of its gain: since the first quarter,
+# and in all.
+LATE_SHARE, WHOLE_SHARE = 0.1, 0.02
 LEAST_FOR_TREND = 12  # evaluations
 
 
@@ -41,7 +42,7 @@ def _summary(subject: Subject) -> str:
     return (
         words.counted(course.searched, "evaluation")
         + f" of {words.counted(len(subject.parameters), 'parameter')}"
-        + f" and {words.counted(probes, 'probe')} around the best" * (probes > 0)
+        + f" and {words.counted(probes, 'probe')}" * (probes > 0)
         + f", taking {words.duration(course.seconds)}" * (course.seconds >= 1)
         + f"; {pending:,} pending" * (pending > 0)
         + f". {words.sentence(words.printable(result.message))}"
@@ -80,19 +81,23 @@ def _gain(subject: Subject) -> Iterator[Finding]:
     if np.array_equal(first.numbers, result.best.numbers) and result.nfev > 1:
         yield Finding(f"Nothing has beaten {which}.")
     elif gain > 0 and not result.noisy:  # one noisy value is nothing to measure a gain from
-        # A percentage means something only on one side of zero, and says little once it is nearly 100.
-        fits = first.value * result.fun > 0 and 1e-3 < gain / abs(first.value) < 0.99
-        size = f"{words.rough(100 * gain / abs(first.value))}%" if fits else words.rough(gain)
-        yield Finding(
-            f"That is {size} {'lower' if course.sign > 0 else 'higher'} than {which},",
-            f"which gave {course.value(first.value)}. The best is trial {result.best.id:,}.",
-        )
+        began, best = course.value(first.value), f"The best is trial {result.best.id}."
+        # A percentage means something only on one side of zero, and says little near 0 or 100.
+        if first.value * result.fun > 0 and 1e-3 < (share := gain / abs(first.value)) < 0.99:
+            claim = f"That is {words.rough(100 * share)}% {'lower' if course.sign > 0 else 'higher'} than {which},"
+            yield Finding(claim, f"which gave {began}. {best}")
+        else:
+            yield Finding(f"That is {'down' if course.sign > 0 else 'up'} from {began} at {which}.", best)
 
 
 def _effects(subject: Subject) -> Iterator[Finding]:
     matter, negligible, unknown = map(subject.named, ("matters", "negligible", "unknown"))
     if matter:
         share = f"{len(matter):,} of {words.counted(len(subject.parameters), 'parameter')}"
+        if len(matter) == len(subject.parameters):
+            share = {1: "The parameter", 2: "Both parameters"}.get(
+                len(matter), f"All {len(matter):,} parameters"
+            )
         verb = "matters" if len(matter) == 1 else "matter"
         yield Finding(f"{share} {verb}:", f"{words.listed(matter)}{', largest first' * (len(matter) > 1)}.")
     if negligible:
@@ -102,7 +107,7 @@ def _effects(subject: Subject) -> Iterator[Finding]:
             f"{words.listed(negligible)}.",
         )
     if unknown:
-        claim = f"For {words.counted(len(unknown), 'parameter')} the trials cannot tell:"
+        claim = f"The effect of {words.counted(len(unknown), 'parameter')} is not settled:"
         yield Finding(claim, f"{words.listed(unknown)}.", caution=True)
 
 
@@ -119,7 +124,7 @@ def _simplest(subject: Subject) -> Iterator[Finding]:
         yield Finding("The baseline is as good as the best point.")
         return
     yield Finding(
-        f"{count:,} of the {words.counted(simplest.differing, 'change')} from the baseline "
+        f"{count:,} of {words.counted(simplest.differing, 'change')} from the baseline "
         f"{'keeps' if count == 1 else 'keep'} {min(1, simplest.kept):.0%} of the gain:",
         f"{words.listed(list(simplest.changes))}.",
     )
@@ -141,10 +146,11 @@ def _trend(subject: Subject) -> Iterator[Finding]:
     if subject.result.noisy or len(best) < LEAST_FOR_TREND:  # under noise, a new record is mostly luck
         return
     quarter = len(best) // 4
-    if math.isfinite(best[quarter]) and best[-quarter - 1] - best[-1] > LATE_SHARE * (
-        best[quarter] - best[-1]
-    ):
-        detail = f"Its last {quarter:,} evaluations gained {words.rough(best[-quarter - 1] - best[-1])}."
+    if not math.isfinite(best[quarter]):
+        return
+    late, since_early, whole = best[[-quarter - 1, quarter, subject.course.improvements[0]]] - best[-1]
+    if late > max(LATE_SHARE * since_early, WHOLE_SHARE * whole):
+        detail = f"Its last {quarter:,} evaluations gained {words.rough(late)}."
         yield Finding("The search was still improving, so more evaluations may pay.", detail, caution=True)
 
 
@@ -154,5 +160,5 @@ def _trouble(subject: Subject) -> Iterator[Finding]:
         claim = f"{failed:,} of {words.counted(result.nfev, 'evaluation')} failed."
         yield Finding(claim, "The causes are listed under Failures.", caution=True)
     if broken := sum(not trial.feasible for trial in course.trials):
-        closest = f"Trial {result.closest.id:,} came closest." if result.closest else ""
+        closest = f"Trial {result.closest.id} came closest." if result.closest else ""
         yield Finding(f"{words.counted(broken, 'trial')} broke a constraint.", closest, caution=bool(closest))

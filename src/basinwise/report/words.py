@@ -22,14 +22,14 @@ def printable(text: str, most: int = 300) -> str:
 def number(value: float, digits: int = DIGITS) -> str:
     if math.isnan(value):
         return ""
-    if 1e4 <= abs(value) < 1e15 and (float(value).is_integer() or abs(value) >= 10**digits):
+    if 10**digits <= abs(value) < 1e15:
         return f"{value:,.0f}"
-    return f"{value + 0.0:{',' if abs(value) >= 1e4 else ''}.{digits}g}"
+    return f"{value + 0.0:,.{digits}g}"
 
 
-def rough(value: float, dust: float = 0) -> str:
-    """To three digits, which is more than an estimate can claim. What is smaller than `dust` is 0."""
-    return number(0 if abs(value) < dust else float(f"{value:.3g}"))
+def rough(value: float, dust: float = 0, digits: int = 3) -> str:
+    """To the few digits that an estimate can claim. What is smaller than `dust` is 0."""
+    return number(0 if abs(value) < dust else float(f"{value:.{digits}g}"))
 
 
 def digits_for(largest: float, spread: float) -> int:

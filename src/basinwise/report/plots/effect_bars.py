@@ -27,7 +27,7 @@ def effects(every: Sequence[Effect], dust: float) -> Plot:
                 axes.plot([low, high], [row, row], color=INK, linewidth=1)
             if effect.high > edge:
                 axes.plot(edge, row, marker=">", color=INK, markersize=4)
-            text = words.size(effect, dust) + " or more" * (effect.size < effect.high == math.inf)
+            text = words.size(effect, dust) + (" or more" if effect.size < effect.high == math.inf else "")
             place = (max(size, high), row)
             axes.annotate(text, place, (6, 0), textcoords="offset points", va="center", color=QUIET)
         axes.set_yticks(range(len(shown)), [label(effect.name) for effect in shown])

@@ -13,7 +13,7 @@ from basinwise.report.plots.style import BAD, FAINT, GOOD, INK, LINE, QUIET, Plo
 
 MOST_NAMES = 20
 LEAST_NAMES = 8  # up to so many, parameters that do not interact are shown too
-FAINTEST = 0.3  # of the full colour, so that the smallest interaction still shows
+FAINTEST = 0.22  # of the full colour, so that the smallest interaction still shows
 LETTER = 0.075  # inches
 KEY = {
     "worse together than the sum": Estimate(1, verdict="matters"),

@@ -39,8 +39,9 @@ def _draw_trials(axes: Axes, course: Course) -> None:
     inside = course.usable & ~beyond
     dots: dict[str, Any] = {"linestyle": "", "markersize": 2 if crowded else 4.5, "rasterized": crowded}
     if inside.any():
+        faint = float(np.clip(5000 / inside.sum(), 0.08, 0.45))
         places = np.flatnonzero(inside) + 1, course.sign * course.losses[inside]
-        axes.plot(*places, marker="o", color=QUIET, alpha=0.45, markeredgewidth=0, label="a trial", **dots)
+        axes.plot(*places, marker="o", color=QUIET, alpha=faint, markeredgewidth=0, label="a trial", **dots)
     dots |= {"transform": axes.get_xaxis_transform(), "clip_on": False}
     worst_edge, arrow = (1, "^") if course.sign > 0 else (0, "v")
     for marked, marker, colour, name in (
@@ -70,8 +71,9 @@ def _scaled(axes: Axes, course: Course) -> float:
     if not len(losses):
         return np.inf
     # The first value stays on the scale, to show how far the search has come.
-    best, typical = losses.min(), max(np.quantile(losses, 0.75, method="lower"), losses[0])
-    if best > 0 and losses.max() > LOG_RATIO * best:
+    searched = losses[: max(1, course.usable[: course.searched].sum())]
+    best, typical = losses.min(), max(np.quantile(searched, 0.75, method="lower"), losses[0])
+    if sign > 0 and best > 0 and losses.max() > LOG_RATIO * best:
         axes.set_yscale("log")
         return np.inf
     worst = best + OUTLIER * (typical - best)
