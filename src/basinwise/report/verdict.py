@@ -84,7 +84,8 @@ def _gain(subject: Subject) -> Iterator[Finding]:
         began, best = course.value(first.value), f"The best is trial {result.best.id}."
         # A percentage means something only on one side of zero, and says little near 0 or 100.
         if first.value * result.fun > 0 and 1e-3 < (share := gain / abs(first.value)) < 0.99:
-            claim = f"That is {words.rough(100 * share)}% {'lower' if course.sign > 0 else 'higher'} than {which},"
+            way = "lower" if course.sign > 0 else "higher"
+            claim = f"That is {words.rough(100 * share)}% {way} than {which},"
             yield Finding(claim, f"which gave {began}. {best}")
         else:
             yield Finding(f"That is {'down' if course.sign > 0 else 'up'} from {began} at {which}.", best)

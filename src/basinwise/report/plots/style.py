@@ -49,7 +49,7 @@ class Plot(Figure):
     """A figure that a notebook shows without pyplot."""
 
     def __init__(self, height: float, width: float = WIDTH, fitted: bool = True) -> None:
-        super().__init__(figsize=(width, height), layout="constrained" if fitted else "none")
+        super().__init__(figsize=(width, height), layout="constrained" if fitted else None)
 
     def svg(self) -> str:
         text = io.StringIO()
