@@ -93,6 +93,17 @@ def test_racos_refines_every_kind_of_variable():
     assert (best["edge"], best["count"], best["kind"], best["use"].sum()) == (0.2, 77, "e", 0)
 
 
+@pytest.mark.parametrize("strategy", ["racos", "sac"])
+def test_failures_beside_the_optimum_are_learnt_from(strategy):
+    def loss(x):
+        return np.nan if x[0] > 0 else x @ x
+
+    space = bw.Float(-1, 1, shape=2)
+    results = [bw.minimize(loss, space, budget=100, strategy=strategy, seed=seed) for seed in range(5)]
+    assert max(sum(trial.state == "failed" for trial in result.trials) for result in results) < 33
+    assert np.median([result.fun for result in results]) < 1e-2
+
+
 def test_racos_learns_from_points_it_did_not_propose():
     problem = OneMax(200)
     study = bw.Study(problem.space, strategy=Racos(balance=1), seed=0)

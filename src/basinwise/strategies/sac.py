@@ -5,6 +5,7 @@ from __future__ import annotations
 
 import itertools
 import math
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
@@ -94,6 +95,7 @@ class _SacSearch:
         self._regions: Iterator[Region] | None = None
         self._training: list[_Sample] = []
         self._arrived: list[_Sample] = []
+        self._failures: deque[Array] = deque(maxlen=self._size)  # the latest stay negative examples
         self._ages = itertools.count(0, -1)
         self._rows_read = 0
 
@@ -102,6 +104,8 @@ class _SacSearch:
         history = self.task.history
         for row in range(self._rows_read, history.size):
             self._arrived.append(_Sample(history.values.item(row), next(self._ages), history.points[row]))
+            if self._arrived[-1].value == math.inf:
+                self._failures.append(history.points[row])
         self._rows_read = history.size
 
     def _classify(self, generation: int, most_by_quantile: int) -> None:
@@ -115,7 +119,9 @@ class _SacSearch:
         self._regions = None
         if positives:
             points = [sample.point for sample in self._training]
-            regions = self._learn(Examples(points[:positives], points[positives:], threshold))
+            regions = self._learn(
+                Examples(points[:positives], [*points[positives:], *self._failures], threshold)
+            )
             self._regions = regions if self.settings.per_sample else itertools.repeat(next(regions))
 
     def _draw(self) -> Array:
@@ -156,7 +162,7 @@ class _Sequential(_SacSearch):
             arrived, self._arrived = sorted(self._arrived), []
             if not self._training or arrived[0].value < self._training[0].value:
                 self._last_gain = self._rows_read
-            if not self._training or arrived[0] < self._training[-1]:
+            if not self._training or arrived[0] < self._training[-1] or arrived[-1].value == math.inf:
                 self._training = sorted(self._training + arrived)[: self._size]
                 # Only the newest of equals are positive: a crowd would cross a plateau more slowly.
                 self._classify(self._rows_read // self._size, most_by_quantile=self._quota)

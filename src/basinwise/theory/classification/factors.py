@@ -54,7 +54,7 @@ class ShrinkingFactors:
 
     def __repr__(self) -> str:
         how = "exact" if self.exact else "estimated"
-        return f"θ = {self.theta:.4g}, γ = {self.gamma:.4g} ({how}, over {len(self.errors)} regions)"
+        return f"θ = {self.theta:.4g}, γ = {self.gamma:.4g} ({how}; regions: {len(self.errors)})"
 
 
 def shrinking_factors(

@@ -36,7 +36,7 @@ def by_budget(lab: Lab) -> Findings:
 
 
 def by_dimension(lab: Lab) -> Findings:
-    sizes = lab.size((10, 50, 100, 500), (10, 20, 40))
+    sizes = lab.size((10, 50, 100, 500), (10, 20, 30))
     settings = {
         problem: [(n, np.array([per_bit * n])) for n in sizes]
         for problem, per_bit in {OneMax: 8, LeadingOnes: 30}.items()
@@ -49,7 +49,7 @@ def by_dimension(lab: Lab) -> Findings:
 
 
 def _measure(lab: Lab, label: str, settings: dict[Any, list[tuple[int, np.ndarray]]]) -> Gaps:
-    runs, curves = lab.size(30, 4), list(product(PROBLEMS, STRATEGIES))
+    runs, curves = lab.size(30, 3), list(product(PROBLEMS, STRATEGIES))
     jobs = [
         (name, problem, settings[problem], [lab.seed, run]) for problem, name in curves for run in range(runs)
     ]

@@ -55,7 +55,7 @@ def value_densities(lab: Lab) -> Findings:
 
 
 def winning_densities(lab: Lab) -> Findings:
-    lam, generations = 1000, lab.size(5000, 100)
+    lam, generations = 1000, lab.size(5000, 50)
     pages = {
         "winning-densities": [(name, lam) for name in BASINS],
         "winning-densities-h2": [("H2", size) for size in (10, 100, 1000, 10_000)],

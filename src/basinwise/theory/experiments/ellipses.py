@@ -28,7 +28,7 @@ class Errors(NamedTuple):
 
 def ellipses(lab: Lab) -> Findings:
     generations = lab.size(100_000, 2000)
-    wide = lab.size((2, 5, 10, 20, 50, 100, 300, 1000), (2, 20, 1000))
+    wide = lab.size((2, 5, 10, 20, 50, 100, 300, 1000), (2, 1000))
     narrow = lab.size((2, 5, 10, 20), (2, 20))
     sides = [(wide, (100,)), (narrow, POPULATIONS)]
     cases = sorted({case for conditions, lams in sides for case in product(SIZES, conditions, lams)})

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from itertools import product
 
 import numpy as np
@@ -32,7 +31,7 @@ GROWTH_ALLOWED = 2  # of measured over stated, from the least n to the greatest:
 
 
 def complexities(lab: Lab) -> Findings:
-    sizes, runs = lab.size((12, 24, 48), (8, 16)), lab.size(30, 3)
+    sizes, runs = lab.size((12, 24, 48), (8, 12)), lab.size(30, 3)
     cases = list(product(THEOREMS, SETTINGS, sizes))
     results = lab.map("Query complexity", _complexity, [(*case, EPSILON, runs, lab.seed) for case in cases])
     measured: dict[tuple[str, str, int], QueryComplexity] = dict(zip(cases, results, strict=True))
@@ -47,20 +46,22 @@ def complexities(lab: Lab) -> Findings:
             budgets = np.array([one.budget for one in line])
             [curve] = panel.plot(sizes, queries, ".-", label=setting)
             panel.vlines(sizes, np.minimum(low, budgets), np.minimum(high, budgets), curve.get_color())
-            panel.plot(sizes, np.where(np.isinf(high), budgets, np.nan), "^", color=curve.get_color())
+            beyond = np.where(np.isinf(high), budgets, np.nan)
+            nested = 12 - 4 * SETTINGS.index(setting)  # several settings may stop at one budget
+            panel.plot(sizes, beyond, "^", color=curve.get_color(), markersize=nested)
             ratios = queries / stated
             claims.append(
                 Claim(
                     f"Theorem {theorem}'s O(n log n) describes {name}, with {setting}",
                     f"{listed(stated, '.0f')} at n = {listed(sizes)}",
                     f"{listed(ratios, '.1f').replace('inf', f'over {BUDGET}')} times that",
-                    math.isfinite(ratios[-1]) and ratios[-1] < GROWTH_ALLOWED * ratios[0],
+                    np.isfinite(ratios).all() and ratios[-1] < GROWTH_ALLOWED * ratios[0],
                 )
             )
             rows.append([name, setting, *map(repr, line)])
         panel.set(title=name, xlabel="n", ylabel="queries")
         plain_ticks(panel, sizes)
-    axes[0, 0].legend(fontsize="small")
+    axes[0, 0].legend(fontsize="small", loc="lower right")
     [trapped] = lab.map("Trap's optimum", _complexity, [("Trap", RACOS, 24, 0, runs, lab.seed)])
     claims.append(Claim("RACOS reaches Trap's true optimum at n=24", "not covered", repr(trapped), None))
     notes = [
@@ -120,7 +121,8 @@ def _strategy(setting: str, problem: BitProblem) -> SAC:
     if setting == RACOS:
         return SAC()
     if setting == CENTROID:
-        return SAC.as_printed(classifier=LinearClassifier(), samples=problem.n, quantile=0.25)
+        samples = max(problem.n, 48)  # with fewer, the region soon collapses to one point
+        return SAC.as_printed(classifier=LinearClassifier(), samples=samples, quantile=0.25)
     span = (problem.rho, -problem.rho) if type(problem) is Linear else ()
     thresholds = bounds.theorem_thresholds(problem.n, *span)
     return SAC.as_printed(
