@@ -1,4 +1,4 @@
-"""What keeping a trial in a file costs, beside Optuna's SQLite storage, and how long a study takes to reopen.
+"""What storing a trial costs, beside Optuna's SQLite storage, and how long a study takes to reopen.
 
 Run it as `python -m benchmarks.storage`. Each cost is the time with a file less the time in memory, under
 random search. The two libraries take turns, so that both meet the same load and the same disk.
@@ -56,9 +56,7 @@ def compare_storing(folder: Path, trials: int, rounds: int) -> None:
             costs[name].append((seconds(stored, trials) - seconds(in_memory, trials)) / trials)
     for clock, label in enumerate(["wall", "processor"]):
         ours, theirs = (statistics.median(cost[clock] for cost in costs[name]) for name in makers)
-        print(
-            f"storing, {label}: {1e3 * ours:.2f} ms a trial; Optuna {1e3 * theirs:.1f} ms; 1/{theirs / ours:.0f}"
-        )
+        print(f"{label}: {1e3 * ours:.2f} ms a trial, 1/{theirs / ours:.0f} of Optuna's {1e3 * theirs:.1f}")
 
 
 def time_reopening(folder: Path, trials: int, strategy: str) -> None:
@@ -69,9 +67,7 @@ def time_reopening(folder: Path, trials: int, strategy: str) -> None:
         1
     ]
     size = path.stat().st_size / 1e6
-    print(
-        f"{trials:,} trials of {strategy} ({size:.1f} MB): read in {reading:.2f} s, resumed in {resuming:.2f} s"
-    )
+    print(f"{trials:,} of {strategy}, {size:.1f} MB: read in {reading:.2f} s, resumed in {resuming:.2f} s")
 
 
 def main() -> None:

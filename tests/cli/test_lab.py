@@ -69,6 +69,7 @@ SAVED = {
     "1;1.234,57;=1+1;FALSCH;4;1.234,25\n2;80;µ, dry;WAHR;5;-0,125\n;;;;;\n",
     "tabs": "trial\tresult\n0\t1.5\n1\t1 234.25\n2\t−1.25E-01\n",
     "rounded": CLEAN.replace("37.2468", "37").replace("1234.5678", "1.23E+03").replace("true", "TRUE"),
+    "units": CLEAN.replace("result\n", "result\n-,°C,-,-,-,g/l\n"),
     "cut short": CLEAN.replace("1234.5678", "1234.5"),
     "two figures": CLEAN.replace("1234.5678", "1200"),
     "title, notes, disorder": 'Plate 7,,\n\n,result ,note, trial\n,-0.125,"two\nlines",2\n\n,1.5,,0.0\n'

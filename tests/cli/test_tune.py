@@ -146,6 +146,7 @@ def test_how_variables_are_written(basinwise, text, variable):
         ("-p n=0..4 --metric tiem -- echo {n}", "did you mean 'time'"),
         ("-p n=0..4 --metric regex:( -- echo {n}", "not valid"),
         ("-p n=0..4 --metric size:{out} -- echo {n}", "placeholder {out}"),
+        ("-p n=0..4 --metric size:out -j 2 -- echo {n}", "would all write out"),
         ("-p n=0..4 --require memory -- echo {n}", "KEY <= NUMBER"),
         ("-p n=0..4 --require 'm <= 1.2.3' -- echo {n}", "KEY <= NUMBER"),
         ("-p n=0..4 --budget 0 -- echo {n}", "budget"),
@@ -175,7 +176,13 @@ c = 1
 """
 
 
-@pytest.mark.parametrize("saved", [JOB, "\ufeff" + JOB.replace("\n", "\r\n").replace("maximize", "Maximize")])
+@pytest.mark.parametrize(
+    "saved",
+    [
+        JOB,
+        "\ufeff" + JOB.replace("\n", "\r\n").replace("maximize", 'budget = "50"\nmetric = "Last"\nMaximize'),
+    ],
+)
 def test_a_job_file_with_conditions_constraints_and_flags(basinwise, saved):
     Path("job.toml").write_bytes(saved.encode())
     assert "Every allowed point" in basinwise("tune job.toml").out
@@ -198,6 +205,7 @@ def test_a_job_file_with_conditions_constraints_and_flags(basinwise, saved):
         ("low = 2,", 'low = 2, log = "no",', "log must be true or false"),
         ("{ kernel", "{ kernal", "did you mean 'kernel'"),
         ('c = "1..3"', 'c = "1..3"\nbudget = 5', "above the first"),
+        ("echo {c}", "echo\N{NO-BREAK SPACE}{c}", "no-break space"),
         ("shell", "command", "needs: shell"),
         ("degree + c", "__import__('os').getpid()", "no variable '__import__'"),
     ],

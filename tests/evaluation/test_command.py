@@ -139,6 +139,12 @@ def test_a_value_stays_text_in_arguments_scripts_and_the_pasted_line(value):
         assert subprocess.check_output(line, shell=True, text=True) == value
 
 
+def test_a_pasted_line_that_empties_its_scratch_folder_harms_nothing(tmp_path):
+    (tmp_path / "precious").touch()
+    subprocess.run(Command(["sh", "-c", "rm -f {tmp}/*"]).line({}), shell=True, cwd=tmp_path, check=True)
+    assert (tmp_path / "precious").exists()
+
+
 def test_other_braces_are_left_alone():
     command = Command(["p", "{print $1}", "${n}", '{"a":{"n":{n}}}', "{{n}}", "{}"])
     assert command.line({"n": 3}) == """p '{print $1}' '${n}' '{"a":{"n":3}}' '{n}' '{}'"""

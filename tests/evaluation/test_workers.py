@@ -34,6 +34,15 @@ def test_a_worker_that_dies_fails_its_trial_and_no_other():
     assert set(psutil.Process().children()) <= before
 
 
+def test_a_worker_that_dies_between_trials_fails_none(eventually):
+    def kill_the_worker(trial):
+        (worker := psutil.Process(int(trial.value))).kill()
+        eventually(lambda: worker.status() == psutil.STATUS_ZOMBIE and worker.num_threads() == 1)
+
+    result = bw.minimize(lambda n: os.getpid(), NUMBERS, budget=2, timeout=60, callback=kill_the_worker)
+    assert len({trial.value for trial in result.trials} - {None}) == 2
+
+
 def test_a_slow_trial_holds_up_no_other(tmp_path):
     def first_waits_for_last(n):
         while n == 0 and not (tmp_path / "5").exists():

@@ -5,6 +5,7 @@ from __future__ import annotations
 import shlex
 import shutil
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -92,6 +93,8 @@ class Job:
         command, script = self.settings.get("command"), self.settings.get("shell")
         if command and script:
             raise InputError("the job has both a command and a shell script; keep one")
+        if any(isinstance(text, str) and "\N{NO-BREAK SPACE}" in text for text in (command, script)):
+            raise InputError("the command has a no-break space, which does not part arguments; retype it")
         if isinstance(command, str):
             words = shlex.shlex(command, punctuation_chars=True)
             words.whitespace_split, words.commenters = True, ""
@@ -136,6 +139,9 @@ def _read(path: Path) -> dict[str, Any]:
     for key, value in settings.items():
         if key not in KEYS:
             raise InputError(f"in {path}, {unknown('key', key, KEYS)}")
+        if KEYS[key] == NUMBER and isinstance(value, str):
+            with suppress(ValueError):
+                settings[key] = value = int(value) if value.isdigit() else float(value)
         texts = value if isinstance(value, list) else []
         if type(value) not in TYPES[KEYS[key]] or not all(isinstance(text, str) for text in texts):
             raise InputError(f"in {path}, {key} must be {KEYS[key]}, not {value!r}")

@@ -6,7 +6,7 @@ import json
 import sys
 import zlib
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -86,12 +86,12 @@ def tune(
         raise InputError("the study's file has no name")
     path = Path(job.settings.get("study") or _default_study(job, command, direction)).expanduser()
     _look_back(path, command, progress)
-    keywords = job.chosen(*PASSED_ON) | {
+    keywords: dict[str, Any] = job.chosen(*PASSED_ON) | {
         "constraints": job.space.constraints,
         "study": path,
         "progress": progress,
     }
-    keywords.setdefault("noisy", True if command.metric == "time" else None)
+    keywords.setdefault("noisy", True if command.measures == "time" else None)
     with options.executor_at(job.settings.get("dask")) as executor:
         try:
             result = optimize(direction, command, job.variables, executor=executor, **keywords)

@@ -25,7 +25,7 @@ class InProcess:
     def wait(self) -> None:
         evaluation = evaluate(self._objective, self._x)
         # An objective that caught the interrupt has returned a value for half of its work.
-        self._interrupts.check()
+        self._interrupts.release()
         self.ended.append((self._job, evaluation))
 
     def close(self) -> None:

@@ -52,6 +52,8 @@ class Loop:
         )
 
     def _choose(self, objective: Objective, workers: int | None, executor: Any, timeout: Any) -> Backend:
+        if isinstance(objective, Command) and (workers > 1 if workers else executor is not None):
+            objective.check_side_by_side()
         if executor is None and timeout is None and workers in (None, 1) and type(objective) is not Command:
             return InProcess(objective, self._interrupts)
         from basinwise.evaluation.parallel import Workers, on_executor
@@ -86,7 +88,9 @@ class Loop:
         jobs = running = 0
         while True:
             while not ended and jobs < backend.capacity and (job := source(size, running)):
+                interrupts.held = True
                 backend.submit(job, stacked(job) if self._vectorized else job[0].x)
+                interrupts.release()
                 jobs, running = jobs + 1, running + len(job)
             if not jobs:
                 return
@@ -96,8 +100,7 @@ class Loop:
                 interrupts.held = True
                 told = self._tell(study, *ended[0])
                 ended.popleft()
-                interrupts.held = False
-                interrupts.check()
+                interrupts.release()
                 jobs, running = jobs - 1, running - len(told)
                 for trial in told:
                     for observer in observers:

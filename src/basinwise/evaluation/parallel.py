@@ -3,12 +3,12 @@
 from __future__ import annotations
 
 import os
-import threading
 from abc import ABC, abstractmethod
 from collections import deque
 from concurrent.futures import BrokenExecutor, CancelledError, Executor, ThreadPoolExecutor
 from contextlib import closing, suppress
 from functools import cached_property, partial
+from queue import Empty, SimpleQueue
 from typing import Any
 
 import cloudpickle
@@ -28,7 +28,7 @@ class Parallel(ABC):
     def __init__(self) -> None:
         self.ended: deque[tuple[Job, Evaluation]] = deque()
         self._futures: set[Any] = set()
-        self._news = threading.Event()
+        self._news: SimpleQueue[None] = SimpleQueue()  # unlike an Event, safe to interrupt
         self._fatal: BaseException | None = None
         self._closed = False
 
@@ -54,8 +54,9 @@ class Parallel(ABC):
             future.add_done_callback(partial(self._finished, job))
 
     def wait(self) -> None:
-        self._news.wait(LOOK_AGAIN)
-        self._news.clear()
+        if not self._fatal:
+            with suppress(Empty):
+                self._news.get(timeout=LOOK_AGAIN)
         if self._fatal:
             raise self._fatal
 
@@ -76,7 +77,7 @@ class Parallel(ABC):
             self.ended.append((job, evaluation))
         except BaseException as error:
             self._fatal = self._fatal or error
-        self._news.set()
+        self._news.put(None)
 
 
 class Workers(Parallel):

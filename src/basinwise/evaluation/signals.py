@@ -38,7 +38,9 @@ class Interrupts:
             if signal.getsignal(number) == self._handle:
                 signal.signal(number, DEFAULT_HANDLERS[number])
 
-    def check(self) -> None:
+    def release(self) -> None:
+        """Stop holding signals back, and raise any that has come."""
+        self.held = False
         if self.received:
             raise self.received
 

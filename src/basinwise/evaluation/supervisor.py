@@ -1,5 +1,6 @@
 """Evaluation in child processes, under a time limit."""
 
+from contextlib import suppress
 from typing import Any
 
 from basinwise.evaluation.backend import Evaluation, Objective
@@ -19,14 +20,19 @@ class Supervisor:
     def evaluate(self, x: Any) -> Evaluation:
         if isinstance(self._objective, Command):
             return self._objective.evaluate(x, self._children, self._timeout)
-        try:
-            worker = self._idle.pop()
-        except IndexError:
-            worker = Worker(self._objective, self._children)
+        worker = self._idle_worker() or Worker(self._objective, self._children)
         evaluation = worker.evaluate(x, self._timeout)
         if worker.alive:
             self._idle.append(worker)
         return evaluation
+
+    def _idle_worker(self) -> Worker | None:
+        """One that died while it waited must not fail the next trial."""
+        with suppress(IndexError):
+            while not (worker := self._idle.pop()).alive:
+                worker.dismiss()
+            return worker
+        return None
 
     def close(self) -> None:
         idle, self._idle = self._idle, []

@@ -22,6 +22,7 @@ from basinwise.evaluation.backend import Evaluation, Objective, evaluate, timed_
 from basinwise.evaluation.processes import GRACE, Children, how_it_ended, python_running
 from basinwise.study import Failure
 
+STARTS = 3  # a worker that dies as it starts may have been killed from outside; so many in a row were not
 POLL = 0.1  # seconds between looks at whether the worker lives: a child of its may keep the pipe open
 
 
@@ -37,18 +38,20 @@ def pickled(objective: Objective) -> bytes:
 
 class Worker:
     def __init__(self, objective: bytes, children: Children) -> None:
-        self.alive, self._children = True, children
-        self._pipe, far_end = connection.Pipe()
-        with far_end:
-            code = f"from {__name__} import serve; serve(int(argument))"
-            command = python_running(code, far_end.fileno())
-            self._process, _ = children.start(command, **_inheriting(far_end.fileno()))
-        try:
-            problem = self._request((sys.argv, objective), None)
-        except (EOFError, OSError):
-            problem = f"it {self._died()}"
+        self._children = children
+        for _ in range(STARTS):
+            self._start()
+            try:
+                problem = self._request((sys.argv, objective), None)
+                break
+            except (EOFError, OSError):
+                problem = f"it {self._died()}"
         if problem:
             raise InputError(f"a worker could not load the objective: {problem}")
+
+    @property
+    def alive(self) -> bool:
+        return self._process.poll() is None
 
     def evaluate(self, x: Any, timeout: float | None) -> Evaluation:
         began = time.perf_counter()
@@ -72,6 +75,13 @@ class Worker:
         with suppress(subprocess.TimeoutExpired):
             self._process.wait(GRACE)
 
+    def _start(self) -> None:
+        self._pipe, far_end = connection.Pipe()
+        with far_end:
+            code = f"from {__name__} import serve; serve(int(argument))"
+            command = python_running(code, far_end.fileno())
+            self._process, _ = self._children.start(command, **_inheriting(far_end.fileno()))
+
     def _request(self, message: Any, timeout: float | None) -> Any:
         self._pipe.send_bytes(cloudpickle.dumps(message))
         deadline = time.monotonic() + (timeout or math.inf)
@@ -88,7 +98,6 @@ class Worker:
         return how_it_ended(self._process.returncode)
 
     def _kill(self) -> None:
-        self.alive = False
         self._children.kill(self._process)
         self._pipe.close()
 

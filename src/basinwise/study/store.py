@@ -139,11 +139,8 @@ class Store:
         self._db.execute(f"UPDATE trials SET {columns} WHERE id = ?", [*outcome.values(), trial])
         self._holds_result = True
 
-    def only_failures(self) -> bool:
-        """Whether all finished trials have failed. A study whose trials are all pending may yet do well."""
-        counts = "count(error), count(value), count(*) - count(finished)"
-        failed, done, pending = self._db.execute(f"SELECT {counts} FROM trials").fetchone()
-        return not done and (bool(failed) or not pending)
+    def has_values(self) -> bool:
+        return self._db.execute("SELECT 1 FROM trials WHERE value IS NOT NULL").fetchone() is not None
 
     def delete_trials(self) -> None:
         self._db.execute("DELETE FROM trials")

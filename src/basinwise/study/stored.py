@@ -48,7 +48,7 @@ class StoredRecord(Record):
         if given:
             space, settings = given
             mended = settings.objective and stored.get("objective") not in (None, {}, settings.objective)
-            if mended and self._store.only_failures():  # they say nothing about the mended command
+            if mended and not self._store.has_values():  # its failures say nothing about the new command
                 self._store.delete_trials()
                 stored = {}
             settings.follow(Settings(**stored) if stored else None)

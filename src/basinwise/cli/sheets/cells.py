@@ -12,6 +12,8 @@ from basinwise.errors import InputError
 
 TRUE = {"true", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant"}
 FALSE = {"false", "0", "no", "n", "off", "falsch", "faux", "falso", "onwaar", "falskt"}
+FAILED = "failed"
+FAILURES = {FAILED, "fail", "failure", "error", "nan"}
 OTHER_MARK = {".": ",", ",": "."}
 FORMULA_STARTS = ("=", "+", "-", "@")
 

@@ -11,7 +11,7 @@ from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from basinwise.cli.sheets.cells import tidy
+from basinwise.cli.sheets.cells import FAILURES, readings, tidy
 from basinwise.cli.sheets.writing import RESULT, TRIAL, headings
 from basinwise.errors import InputError
 from basinwise.space import Space
@@ -74,7 +74,12 @@ class Sheet:
             return cells[place].strip() if place is not None and place < len(cells) else ""
 
         settings = {name: text for name, heading in self._headings.items() if (text := under(heading))}
-        self.rows.append(Row(number, tidy(under(TRIAL)), settings, tidy(under(self._result))))
+        row = Row(number, tidy(under(TRIAL)), settings, tidy(under(self._result)))
+        gives_units = (
+            not self.rows and not any(map(readings, cells)) and row.result.casefold() not in FAILURES
+        )
+        if not gives_units:
+            self.rows.append(row)
 
     def _text(self, path: Path) -> str:
         try:

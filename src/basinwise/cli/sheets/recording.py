@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from basinwise.cli.sheets.cells import FALSE, TRUE, Numbers, cell, readings, shows, tidy
+from basinwise.cli.sheets.cells import FAILED, FAILURES, FALSE, TRUE, Numbers, cell, readings, shows, tidy
 from basinwise.cli.sheets.reading import Row, Sheet
-from basinwise.cli.sheets.writing import FAILED, settings_of
+from basinwise.cli.sheets.writing import settings_of
 from basinwise.errors import InputError, unknown
 from basinwise.space import Array, Bool, Choice, Variable
 from basinwise.space.layout import about
@@ -20,7 +20,6 @@ from basinwise.study import Failure, Outcome
 from basinwise.study.record import Record
 from basinwise.trials import Trial
 
-FAILURES = {FAILED, "fail", "failure", "error", "nan"}
 AS_NEW = "clear its trial cell"
 
 

@@ -6,11 +6,11 @@ import sys
 from collections.abc import Sequence
 from typing import Any
 
-from basinwise.cli.sheets.cells import cell
+from basinwise.cli.sheets.cells import FAILED, cell
 from basinwise.space import Space
 from basinwise.trials import Trial
 
-TRIAL, RESULT, FAILED = "trial", "result", "failed"
+TRIAL, RESULT = "trial", "result"
 DETAILS = ("state", "error", "seconds", "constraints")
 
 

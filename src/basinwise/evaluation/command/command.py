@@ -22,6 +22,7 @@ from basinwise.space import Space
 from basinwise.study import Failure, Outcome, Result
 
 BUILT_IN = (ALL_FLAGS, "tmp", "python", "job_dir")
+PASTED_TMP = "basinwise-tmp"  # never ".": the command may empty its scratch folder
 
 
 @dataclass
@@ -69,7 +70,7 @@ class Command:
         """Refuse placeholders without a variable, and variables that would have no effect."""
         for name in self.constants.keys() & space.variables.keys():
             raise InputError(f"{name!r} is both a variable and a constant")
-        sized = [self._metric.argument] * (self._metric.kind == "size")
+        sized = [self._metric.argument] * (self.measures == "size")
         used = {name for text in self.arguments for name in names_in(text)}
         known = [*space.variables, *self.constants, *BUILT_IN]
         for name in sorted(used.union(*map(names_in, sized)).difference(known)):
@@ -105,9 +106,17 @@ class Command:
             hint = "; a command in one piece needs a shell: sh -c '...'" * (" " in program)
             raise InputError(f"cannot find the program {program!r}{hint}")
 
+    def check_side_by_side(self) -> None:
+        if self.measures == "size" and set(names_in(self._metric.argument)) <= {"job_dir", *self.constants}:
+            raise InputError(
+                f"commands that run at once would all write {self._metric.argument}; "
+                "put the file in {tmp}, a new folder for each, in both the command and the metric"
+            )
+
     def line(self, x: Mapping[str, Any]) -> str:
         """The command at this point, to paste into a shell."""
-        return shlex.join(self._rendered(x, self._words(x, ".")))
+        line = shlex.join(self._rendered(x, self._words(x, PASTED_TMP)))
+        return f"mkdir -p {PASTED_TMP} && {line}" if PASTED_TMP in line else line
 
     def __call__(self, x: Mapping[str, Any]) -> Any:
         with closing(Children()) as children:
@@ -116,7 +125,7 @@ class Command:
     def evaluate(self, x: Mapping[str, Any], children: Children, timeout: float | None) -> Evaluation:
         with tempfile.TemporaryDirectory(prefix="basinwise-", ignore_cleanup_errors=True) as scratch:
             words = self._words(x, scratch)
-            sized = Path(self.folder, fill(self._metric.argument, words)) if self.measures_file else None
+            sized = Path(self.folder, fill(self._metric.argument, words)) if self.measures == "size" else None
             try:
                 run = Run(self._rendered(x, words), self.folder, self._metric, sized, children, timeout)
             except (OSError, ValueError) as error:
@@ -131,8 +140,9 @@ class Command:
             return Evaluation(Outcome(value, tuple(margins)), run.seconds)
 
     @property
-    def measures_file(self) -> bool:
-        return self._metric.kind == "size"
+    def measures(self) -> str:
+        """The kind of metric."""
+        return self._metric.kind
 
     def _rendered(self, x: Mapping[str, Any], words: Mapping[str, list[str]]) -> list[str]:
         inactive = [name for name in self.defaults if name not in x and name not in self.flags]

@@ -6,6 +6,7 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from typing import Any
 
 from basinwise.errors import InputError, unknown
@@ -20,6 +21,7 @@ THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d*)?|,\d{3}\.\d
 REQUIREMENT = re.compile(
     r"\s*(?P<key>[^<>]+?)\s*(?P<sense>[<>])=\s*(?P<limit>[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?)\s*"
 )
+OPEN_LINE = re.compile(r'[{[\s]*$|[{[\s]*".*[^\]}\s]\s*$|.*[{[,]\s*$')  # JSON that goes on below
 NEAR_THE_END = 4096  # characters in which the last number is looked for first
 
 
@@ -29,7 +31,8 @@ class Unreadable(Exception):
 
 class Metric:
     def __init__(self, text: str) -> None:
-        self.kind, _, self.argument = text.partition(":")
+        kind, _, self.argument = text.partition(":")
+        self.kind = kind.strip().lower()
         if self.kind not in KINDS:
             raise InputError(unknown("metric", text, KINDS.values()))
         if bool(self.argument) != (":" in KINDS[self.kind]):
@@ -71,7 +74,7 @@ def last_number(text: str) -> float:
     found = re.sub("[dD]", "e", found).replace("−", "-")  # Fortran's exponent, and a typeset minus
     if THOUSANDS.fullmatch(found):
         return float(found.replace(",", ""))
-    if found.count(",") == 1 and "." not in found and not re.search(r"\.\d*," + found, text[line:]):
+    if found.count(",") == 1 and "." not in found:
         raise Unreadable(
             f"printed {found!r}, whose comma may be a decimal mark, group thousands or part two numbers; "
             "print the value alone and without it"
@@ -101,12 +104,13 @@ def json_number(value: Any, key: str) -> float:
 def _documents_from_last(text: str) -> Iterator[Any]:
     """Those that begin a line, so that logs may surround them."""
     decoder, documents, end = json.JSONDecoder(), [], 0
-    for start in re.finditer(r'^[ \t]*(?=\{\s*"|\[\s*[-\d{\["])', text, re.MULTILINE):
-        if start.end() < end:
+    for line in re.finditer(r"^[ \t]*([{[].*)", text, re.MULTILINE):
+        if (start := line.start(1)) < end:
             continue
-        try:
-            document, end = decoder.raw_decode(text, start.end())
-        except (ValueError, RecursionError):
-            continue
-        documents.append(document)
+        # An error costs as much as the text before it, so a line that stands alone is decoded alone.
+        source, offset = (text, 0) if OPEN_LINE.match(line[1]) else (line[1], start)
+        with suppress(ValueError, RecursionError):
+            document, length = decoder.raw_decode(source, start - offset)
+            documents.append(document)
+            end = offset + length
     return reversed(documents)
