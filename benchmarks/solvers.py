@@ -6,6 +6,7 @@ import itertools
 import math
 import random
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def nevergrad(name: str) -> Solver:
 def run_optuna(sampler: object, f: Objective, variables: list[Variable], budget: int) -> None:
     import optuna as o
 
-    o.logging.disable_default_handler()
+    o.logging.set_verbosity(o.logging.ERROR)
     study = o.create_study(sampler=sampler)
     for _ in range(budget):
         trial = study.ask()
@@ -213,6 +214,7 @@ SOLVERS: dict[str, Solver] = {
     name: seeded(solver)
     for name, solver in {
         "basinwise": basinwise,
+        "racos": partial(basinwise, strategy="racos"),
         "zoopt": standardised(zoopt),
         "ngopt": standardised(nevergrad("NGOpt")),
         "ngiohtuned": standardised(nevergrad("NgIohTuned")),
