@@ -1,0 +1,83 @@
+"""For flat landscapes: redraw every bit that is not known to hurt, and learn from the losers which ones do.
+
+This is RACOS's region, learnt at every level at once. A loser's suspects are the bits in which it differs
+from all better points. Losers with the same value probably share a culprit, which narrows the suspects fast.
+"""
+
+from __future__ import annotations
+
+from collections import defaultdict, deque
+
+import numpy as np
+
+from basinwise.space import Array
+from basinwise.strategies.protocol import Step, Task
+from basinwise.strategies.searches.bits.cube import best_bits, visit
+
+WITNESSES = 12  # the latest points kept for each value
+MOST_OPEN = 16  # values whose culprits are sought at a time
+CALM = 0.85  # the chance that culprits stay put falls by this factor with each tie
+FREED = 2.5  # culprits at a time, on average
+
+
+class Plateau:
+    def __init__(self, task: Task) -> None:
+        size = task.space.size
+        self._task, self._read = task, max(0, task.history.size - WITNESSES * MOST_OPEN)
+        self._bits, self._value, self._ties = best_bits(task), task.history.best_value, 0
+        # The best value seen with each bit off, and on.
+        self._lowest = np.where([~self._bits, self._bits], self._value, np.inf)
+        self._witnesses: dict[float, deque[int]] = defaultdict(lambda: deque(maxlen=WITNESSES))
+        self._open: dict[float, list[Array]] = {}  # for a value, groups of suspects that each hold a culprit
+        self._harm = np.full(size, np.nan)  # the value that flipping a known culprit brings
+
+    def step(self) -> Step:
+        rng, history = self._task.rng, self._task.history
+        for row in range(self._read, history.size):
+            self._learn(row)
+        self._read = history.size
+        held = ~np.isnan(self._harm)
+        chances = np.full(len(held), 0.5)
+        groups = [group for each in self._open.values() for group in each]
+        for group in groups:
+            chances[group] = min(0.5, 1 / len(groups))  # one culprit a step teaches the most
+        chances[held] = 0
+        if rng.random() > CALM**self._ties or held.all():
+            # Progress may need a culprit to change along with other bits. Free those that cost the least.
+            chances[np.argsort(self._harm, kind="stable")[: rng.geometric(1 / FREED)]] = 0.5
+        return visit(self._bits ^ (rng.random(len(chances)) < chances))
+
+    def _learn(self, row: int) -> None:
+        bits, value = self._task.history.points[row] > 0.5, float(self._task.history.values[row])
+        self._witnesses[value].appendleft(row)
+        self._lowest = np.where([~bits, bits], np.minimum(self._lowest, value), self._lowest)
+        cleared = (bits != self._bits) & (self._harm > value)
+        levels = [*self._open, *self._harm[cleared].tolist(), max(value, self._value)]
+        if value <= self._value:
+            self._ties = self._ties + 1 if value == self._value else 0
+            self._bits, self._value = bits, value
+        self._open, if_flipped = {}, np.where(self._bits, *self._lowest)
+        for level in list(dict.fromkeys(levels))[-MOST_OPEN:]:
+            if level > self._value:
+                self._judge(level, if_flipped)
+
+    def _judge(self, level: float, if_flipped: Array) -> None:
+        """Cover the witnesses by few groups. The latest come first, since they may expose a false culprit."""
+        flips = (self._task.history.points[list(self._witnesses[level])] > 0.5) != self._bits
+        suspects = flips & (if_flipped >= level)
+        if not suspects.any(axis=1).all():  # the harm depends on other bits, so only the best points acquit
+            suspects = flips & (if_flipped > self._value)
+        groups: list[Array] = []
+        for bits in suspects:
+            if (
+                shared := next((group for group in groups if np.count_nonzero(group & bits)), None)
+            ) is not None:
+                shared &= bits
+            elif bits.any():
+                groups.append(bits)
+        self._harm[self._harm == level] = np.nan
+        for group in groups:
+            if np.count_nonzero(group) == 1:
+                self._harm[group] = level
+            else:
+                self._open.setdefault(level, []).append(group)

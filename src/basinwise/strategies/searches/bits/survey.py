@@ -1,0 +1,75 @@
+"""A few evaluations that show what kind of landscape the bits make, by exact tests on differences."""
+
+from __future__ import annotations
+
+from collections.abc import Generator
+
+import numpy as np
+
+from basinwise.space import Array
+from basinwise.strategies.protocol import Step, Task
+from basinwise.strategies.searches.bits.cube import Spare, best_bits, flipped, rounding, values_at
+
+FLAT_TRIES = 7  # a landscape is flat if at most one of so many flips shows
+LEAST_TIES, FIRST_ROWS = 3, 12  # flatness is worth a test if so many of the first points tie
+SPARSE_TRIES, SPARSE_PARTNERS = 4, 12  # pairs are sparse if a bit has well under so many partners
+
+Test = Generator[Step, None, bool]
+
+
+class Survey:
+    """Flips disjoint parts of the bits in every combination, which gives the corners of a small cube.
+
+    Second differences over that cube vanish if the bits add up, and third differences if they act in pairs.
+    """
+
+    def __init__(self, task: Task, spare: Spare) -> None:
+        self._task, self._spare = task, spare
+        # Parts of odd size cannot cancel out by a symmetry, such as equal effects of opposite signs.
+        length = max(1, (task.space.size // 5 - 1) | 1)
+        self.parts = np.split(task.rng.permutation(task.space.size), length * np.arange(1, 5))
+
+    def additive(self) -> Test:
+        origin = best_bits(self._task)
+        for count in (2, 3):  # most functions fail the cheaper test
+            if (yield from self._degree(origin, self.parts[:count])) > 1:
+                return False
+        return True
+
+    def pairwise(self) -> Test:
+        """Whether the function is exactly quadratic, with few of the possible pairs."""
+        origin, order = best_bits(self._task), self._task.rng.permutation(self._task.space.size)
+        for third in self.parts[2:]:  # coarse values may pass one test by chance
+            if (yield from self._degree(origin, [*self.parts[:2], third])) > 2:
+                return False
+        group, others = np.split(order, [1 + len(order) // SPARSE_PARTNERS])
+        for bit in others[:SPARSE_TRIES]:
+            if (yield from self._degree(origin, [group, bit])) < 2:
+                return True
+        return False
+
+    def flat(self) -> Test:
+        """Whether single flips change nothing, at a point that has the commonest value."""
+        history, changes = self._task.history, 0
+        values, rows, counts = np.unique(history.values[:FIRST_ROWS], return_index=True, return_counts=True)
+        bits, value = history.points[rows[counts.argmax()]] > 0.5, values[counts.argmax()]
+        if counts.max() < LEAST_TIES or value == np.inf:
+            return False
+        for bit in self._task.rng.permutation(len(bits))[:FLAT_TRIES]:
+            changes += (yield from values_at(self._task, [flipped(bits, bit)], self._spare))[0] != value
+            if changes > 1:
+                return False
+        return True
+
+    def _degree(self, origin: Array, parts: list[Array]) -> Generator[Step, None, float]:
+        """Of the polynomial through the corners, by Möbius's transform. Infinite if a corner fails."""
+        corners = [origin]
+        for part in parts:
+            corners += [flipped(corner, part) for corner in corners]
+        values = yield from values_at(self._task, corners, self._spare)
+        if not np.isfinite(values).all():
+            return np.inf
+        terms = values.reshape([2] * len(parts))
+        for axis in range(len(parts)):
+            terms = np.diff(terms, axis=axis, prepend=0)
+        return np.bitwise_count(np.flatnonzero(np.abs(terms) > rounding(*values))).max(initial=0)
