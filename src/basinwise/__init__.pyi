@@ -1,4 +1,5 @@
 from . import integrations as integrations
+from . import report as report
 from . import strategies as strategies
 from . import theory as theory
 from .errors import BasinwiseError as BasinwiseError

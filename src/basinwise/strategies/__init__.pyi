@@ -1,4 +1,7 @@
 from .auto import Auto as Auto
+from .classifiers import Classifier as Classifier
+from .classifiers import CoordinateShrinking as CoordinateShrinking
+from .classifiers import LinearClassifier as LinearClassifier
 from .es import ES as ES
 from .protocol import Search as Search
 from .protocol import Step as Step
