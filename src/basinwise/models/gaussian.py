@@ -60,6 +60,10 @@ class Gaussian:
         """The z that gives each point."""
         return self._decorrelated((points - self.mean) / self.deviations)
 
+    def whitener(self) -> Array:
+        """The matrix that takes a row of offsets from the mean to its z."""
+        return self._decorrelated(np.diag(1 / self.deviations))
+
     def factor(self) -> Array:
         """A matrix A with covariance AAᵀ."""
         return np.diag(self.deviations) if self._root is None else self.deviations[:, None] * self._root

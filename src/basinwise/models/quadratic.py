@@ -12,9 +12,9 @@ from scipy.linalg import lapack
 from basinwise.space import Array
 
 # Prior variances, beside 1 for the change of the Hessian.
-CUBIC = 1e-3  # of the third derivatives, at the distance of the near points
-FAR = 2e-4  # of whatever else the model misses, which grows with distance
-OUTLYING = 1e-3  # of a value, relative to its own size: a penalty must not bend the model
+CUBIC = 2e-3  # of the third derivatives, at the distance of the near points
+FAR = 5e-5  # of whatever else the model misses, which grows with distance
+OUTLYING = 1e-4  # of a value, relative to its own size: a penalty must not bend the model
 
 
 def eigh(matrix: Array) -> tuple[Array, Array]:
@@ -102,3 +102,17 @@ def fit(directions: Array, distances: Array, rises: Array, hessian: Array) -> Qu
     gradient = lapack.dgesv(normal[:, :size], normal[:, size])[2]
     weights = solved[:, size] - solved[:, :size] @ gradient
     return Quadratic(gradient, hessian + 2 * (directions.T * weights) @ directions)
+
+
+def exact_hessian(directions: Array, distances: Array, rises: Array) -> Array | None:
+    """The Hessian, if the points are more than a quadratic needs and lie on one to within rounding."""
+    size = directions.shape[1]
+    first, second = np.triu_indices(size)
+    terms = np.column_stack([directions / distances[:, None], directions[:, first] * directions[:, second]])
+    bends = rises / distances**2
+    coefficients, misfit, *_ = np.linalg.lstsq(terms, bends)
+    if not misfit.size or math.sqrt(misfit[0]) > 1e-8 * np.linalg.norm(bends):
+        return None
+    upper = np.zeros((size, size))
+    upper[first, second] = coefficients[size:]
+    return upper + upper.T

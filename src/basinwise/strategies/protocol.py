@@ -87,3 +87,15 @@ class Strategy(Protocol):
 
     def start(self, task: Task) -> Search:
         """A search that goes on from the task's history, whatever that holds."""
+
+
+class Finite(Search, Protocol):
+    """A search that can run its course."""
+
+    @property
+    def done(self) -> bool: ...
+
+
+def until_done(search: Finite) -> Plan:
+    while not search.done:
+        yield search.step()

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from basinwise.strategies.auto import bits, floats, mixed, noisy
+from basinwise.strategies.auto import bits, constrained, floats, mixed, noisy
 from basinwise.strategies.protocol import Plan, Planned, Search, Task
 
 
@@ -11,13 +11,12 @@ class Auto:
     """Model-based searches, scheduled by what the evaluations show. docs/search.md explains them."""
 
     def start(self, task: Task) -> Search:
-        return Planned(_plan(task))
+        plan = noisy.plan(task, self) if task.noisy else _plan(task)
+        return Planned(constrained.plan(task, plan))
 
 
 def _plan(task: Task) -> Plan:
     space = task.space
-    if task.noisy:
-        return noisy.plan(task)
     if space.bits.all():
         return bits.plan(task)
     if space.floats.all():

@@ -1,0 +1,24 @@
+"""The edge of a region where evaluations fail, taken to be a plane."""
+
+import numpy as np
+from scipy.optimize import nnls
+
+from basinwise.space import Array
+
+CAUTION = 0.25  # the wall stands this share of the way from the successes to the failures
+
+
+def wall_between(successes: Array, failures: Array) -> tuple[Array, float] | None:
+    """A unit normal and an offset with the successes below and the failures above, if a plane parts them.
+
+    The widest gap joins the nearest points of the two convex hulls, which non-negative least squares finds.
+    """
+    points = np.vstack([failures, -successes])
+    is_failure = np.arange(len(points)) < len(failures)
+    insistence = 1e3 * np.abs(points).max()  # on each hull's weights adding up to 1
+    system = np.vstack([points.T, insistence * is_failure, insistence * ~is_failure])
+    wanted = np.concatenate([np.zeros(points.shape[1]), [insistence, insistence]])
+    normal = nnls(system, wanted, maxiter=30 * len(points))[0] @ points
+    normal /= np.linalg.norm(normal) or 1
+    highest, lowest = (successes @ normal).max(), (failures @ normal).min()
+    return (normal, highest + CAUTION * (lowest - highest)) if highest < lowest else None

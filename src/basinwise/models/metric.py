@@ -1,0 +1,30 @@
+"""The metric in which a Hessian looks round: Shir and Yehudayoff's C ∝ H⁻¹, read from a model at once."""
+
+import math
+
+import numpy as np
+
+from basinwise.models.quadratic import Quadratic
+from basinwise.space import Array
+
+MOST_STRETCH = math.log(6)  # a curvature counts as no further than this from the median one
+MOST_ELONGATION = 1e7
+
+
+class Metric:
+    """A step s in the metric is `matrix @ s` in the unit cube. Its determinant stays 1."""
+
+    def __init__(self, size: int) -> None:
+        self.matrix, self.inverse = np.eye(size), np.eye(size)
+
+    def learn(self, model: Quadratic, rate: float, most: float = MOST_STRETCH) -> Array:
+        """Go a share of the way towards the model's own metric, and return its Hessian in the new one."""
+        curvatures, axes = model.spectrum
+        logs = np.log(np.abs(curvatures) + 1e-300)
+        logs = (logs - np.sort(logs)[len(logs) // 2]).clip(-most, most)
+        stretch = np.exp(rate / 2 * (logs.sum() / len(logs) - logs))
+        matrix, inverse = self.matrix @ (axes * stretch), (axes / stretch).T @ self.inverse
+        if np.abs(matrix).max() * np.abs(inverse).max() > MOST_ELONGATION:
+            return model.hessian
+        self.matrix, self.inverse = matrix, inverse
+        return np.diag(curvatures * stretch**2)
