@@ -152,7 +152,15 @@ def run(solver: str, name: str, level: float, instance: int, args: argparse.Name
         import basinwise as bw
 
         space, vector = basinwise_space(problem.variables)
-        result = bw.minimize(lambda x: noisy(vector(x)), space, budget=budget, seed=instance, strategy=solver)
+        # A callback's stop is one that the study cannot foresee, like a look at a study still running.
+        result = bw.minimize(
+            lambda x: noisy(vector(x)),
+            space,
+            budget=2 * budget if args.unconfirmed else budget,
+            seed=instance,
+            strategy=solver,
+            callback=lambda _: args.unconfirmed and calls == budget,
+        )
         x, (low, high) = vector(result.x), result.interval
         found = {"error": (result.fun - true(x)) / (level * unit), "covered": low <= true(x) <= high}
     regret = max((true(x) - problem.targets[-1]) / unit, LEAST_REGRET * level)
@@ -197,6 +205,7 @@ def main() -> None:
     add("--shares", type=float, nargs="+", default=[0.5, 1], help="of the peers' budget, for basinwise")
     add("--strategy", default="auto")
     add("--noise", choices=NOISES, default="normal", help="the stored peers had normal noise")
+    add("--unconfirmed", action="store_true", help="stop basinwise before it has confirmed its winner")
     add("--by-problem", action="store_true")
     add("--record", nargs="+", choices=RIVALS, help="run these peers and store their runs, instead")
     args = parser.parse_args()

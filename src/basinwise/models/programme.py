@@ -25,6 +25,11 @@ class Programme:
     def __call__(self, step: Array) -> Array:
         return self.levels + (self.gradients + self.hessians @ step / 2) @ step
 
+    def within(self, levels: Array, normals: Array) -> Programme:
+        """With linear constraints added."""
+        flat = np.pad(self.hessians, ((0, len(levels)), (0, 0), (0, 0)))
+        return Programme(np.append(self.levels, levels), np.vstack([self.gradients, normals]), flat)
+
     def lowest(self, low: Array, high: Array, safety: Array, spreads: Array) -> tuple[Array, bool]:
         """The best step that keeps `safety` inside each constraint, and whether any of them binds.
 

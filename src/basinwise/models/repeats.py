@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from functools import cached_property
 
 import numpy as np
 from scipy.special import chdtri
@@ -11,6 +12,7 @@ from basinwise.space import Array
 from basinwise.trials import History
 
 ENOUGH_FREEDOM = 8  # repeats from which to judge the noise, taken at the best points that have any
+LARGEST = 1e150  # a penalty beyond this would overflow a square
 FIRST_VALUES = 30  # they show what an ordinary point gives, before the search has closed in
 
 
@@ -20,19 +22,23 @@ class Repeats:
     def __init__(self, history: History) -> None:
         self._history = history
         self.rows, self.groups = np.unique(history.firsts, return_inverse=True)
-        self.points = history.points[self.rows].astype(float)
         finite = np.isfinite(history.values)
+        self._values = values = np.where(finite, history.values.clip(-LARGEST, LARGEST), math.inf)
         # Measured from each point's lowest value, equal repeats have exactly no scatter.
         lowest = np.full(len(self.rows), math.inf)
-        np.minimum.at(lowest, self.groups, history.values)
+        np.minimum.at(lowest, self.groups, values)
         groups = self.groups[finite]
-        rises = history.values[finite] - lowest[groups]
+        rises = values[finite] - lowest[groups]
         self.counts = np.bincount(groups, minlength=len(lowest))
         mean_rises = np.bincount(groups, rises, len(lowest)) / np.maximum(self.counts, 1)
         self.squares = np.bincount(groups, (rises - mean_rises[groups]) ** 2, len(lowest))
         self.means = np.where(2 * self.counts > np.bincount(self.groups), lowest + mean_rises, math.inf)
         self.best = int(self.means.argmin())
         self.noise, self.freedom = self._noise_near_best()
+
+    @cached_property
+    def points(self) -> Array:
+        return self._history.points[self.rows].astype(float)
 
     @property
     def most_noise(self) -> float:
@@ -42,7 +48,7 @@ class Repeats:
     @property
     def signal(self) -> float:
         """From the best mean to an ordinary value."""
-        values = self._history.values
+        values = self._values
         first = values[np.isfinite(values)][:FIRST_VALUES]
         return max(0.0, float(np.quantile(first, 0.75) - self.means[self.best])) if len(first) else 0.0
 
@@ -50,7 +56,7 @@ class Repeats:
         """Up to `limit` rows of (point, mean, count) for the chosen points, in order, `size` values a row."""
         rank = np.full(len(self.rows), -1)
         rank[chosen] = np.arange(len(chosen))
-        ranks, values = rank[self.groups], self._history.values
+        ranks, values = rank[self.groups], self._values
         failing = np.isinf(self.means[self.groups])
         rows = np.flatnonzero((ranks >= 0) & (np.isfinite(values) | failing))
         rows = rows[np.argsort(ranks[rows], kind="stable")]

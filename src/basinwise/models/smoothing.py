@@ -10,21 +10,27 @@ from basinwise.models.process import Process
 from basinwise.models.repeats import Repeats
 from basinwise.space import Array, Space
 
-WINDOW = 300  # rows in a fit, whose cost is cubic in them
+# Rows in a fit, whose cost is cubic in them.
+FEWEST_ROWS, ROWS_A_VARIABLE, MOST_ROWS = 300, 4, 800
 
 
 class Smoother:
     def __init__(self, space: Space) -> None:
         self.process = Process(space, noisy=True)
         self.batch = 1  # how many repeats share a row
+        self._rows = min(max(FEWEST_ROWS, ROWS_A_VARIABLE * space.size), MOST_ROWS)
         self._steps = 8  # the first fit has to find the settings, and later ones only follow them
 
     def fit(self, repeats: Repeats, centre: Array, ceiling: float = math.inf) -> None:
         """Learn from the points nearest the centre, leaving out means above the ceiling."""
         usable = np.flatnonzero(repeats.means <= ceiling)
-        self.batch = 1 + len(repeats.groups) // WINDOW
-        near = usable[np.argsort(self.process.distances(repeats.points[usable], centre))[:WINDOW]]
-        points, means, counts = repeats.batched(near, self.batch, WINDOW)
+        distances = self.process.distances(repeats.points[usable], centre)
+        # The latest points count as near. A search would otherwise go back for ever to learn what they told.
+        latest = slice(-self._rows // 3, None)
+        distances[latest] = np.minimum(distances[latest], np.sort(distances)[: self._rows // 4][-1])
+        self.batch = 1 + len(repeats.groups) // self._rows
+        near = usable[np.argsort(distances, kind="stable")[: self._rows]]
+        points, means, counts = repeats.batched(near, self.batch, self._rows)
         finite = np.isfinite(means)
         worst = means[finite].max() if finite.any() else 0.0
         self.process.fit(points, np.minimum(means, worst), self._steps, counts)

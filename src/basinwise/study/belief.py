@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from basinwise.models.repeats import Repeats
-from basinwise.models.smoothing import WINDOW, Smoother
+from basinwise.models.smoothing import Smoother
 from basinwise.space import Array, Space
 from basinwise.study.threads import OneThread
 from basinwise.trials import History, Trial, finished_in
@@ -17,7 +17,8 @@ from basinwise.trials import History, Trial, finished_in
 # In deviations of the noise, above the lowest mean:
 CONTENDING = 8  # a point beyond is not the best
 INFORMATIVE = 200  # a point beyond would only blur the model's view of the best
-FEWEST_MODELLED = 6
+FEWEST_MODELLED, MOST_RANKED = 6, 300
+MOST_VARIABLES = 2000  # beyond, a few hundred neighbours say nothing, at great cost
 CAUTION = 0.5  # of two points that promise the same, prefer the one better known
 
 
@@ -41,19 +42,28 @@ def believed(trials: Sequence[Trial], space: Space, sign: int) -> list[Estimate]
     gaps = np.where(np.isfinite(repeats.means), repeats.means - lowest, math.nan)
     noise = repeats.most_noise
     contenders = np.flatnonzero(gaps <= CONTENDING * noise)
-    informative = gaps <= INFORMATIVE * noise
-    if len(contenders) > 1 and noise > 0 and informative.sum() > 1 and history.size >= FEWEST_MODELLED:
+    enough = history.size >= FEWEST_MODELLED and space.size <= MOST_VARIABLES
+    if len(contenders) > 1 and noise > 0 and enough:
         with OneThread():
             means, errors, noises = _modelled(repeats, space, contenders, lowest + INFORMATIVE * noise)
     else:
-        scatter = repeats.noise if repeats.freedom else np.std(gaps[contenders]) or math.inf
-        means, noises = repeats.means[contenders], np.full(len(contenders), scatter)
-        errors = noises / np.sqrt(repeats.counts[contenders])
+        means, errors, noises = _shrunk(repeats, contenders)
     usable = {group: row for row, group in enumerate(repeats.groups) if history.values[row] < math.inf}
     return [
         Estimate(rows[usable[contenders[k]]], float(means[k]), float(errors[k]), float(noises[k]))
-        for k in np.argsort(means + CAUTION * errors, kind="stable")[:WINDOW]
+        for k in np.lexsort((gaps[contenders], means + CAUTION * errors))[:MOST_RANKED]
     ]
+
+
+def _shrunk(repeats: Repeats, contenders: Array) -> tuple[Array, Array, Array]:
+    """Each mean pulled towards the others' by as much as luck can explain of their spread."""
+    means = repeats.means[contenders]
+    noise = repeats.noise if repeats.freedom else float(np.std(means)) or math.inf
+    errors = noise / np.sqrt(repeats.counts[contenders])
+    if len(means) > 1 and 0 < noise < math.inf:
+        luck = errors**2
+        means = means + (means.mean() - means) * luck / (luck + max(0, means.var(ddof=1) - luck.mean()))
+    return means, errors, np.full(len(means), noise)
 
 
 def _modelled(

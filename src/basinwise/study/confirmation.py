@@ -59,8 +59,9 @@ def measured(estimate: Estimate, trials: Sequence[Trial], sign: int) -> Verdict 
         return Verdict(estimate.trial, math.inf, 0.0, 0.0, len(own))
     mean = values[0] + (values - values[0]).mean()
     freedom = len(values) - 1 + BORROWED
-    variance = (((values - mean) ** 2).sum() + BORROWED * estimate.noise**2) / freedom
-    error = math.sqrt(variance / len(values))
+    error = math.hypot(*(values - mean), math.sqrt(BORROWED) * estimate.noise) / math.sqrt(
+        freedom * len(values)
+    )
     return Verdict(estimate.trial, float(mean), error, _reach(error, freedom), len(values))
 
 

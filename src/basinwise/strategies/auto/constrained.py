@@ -1,31 +1,49 @@
-"""The plan for constraints that the evaluations reveal.
+"""The plan under constraints, whether known or revealed by the evaluations.
 
-The usual plan explores, and a descent along the boundary finishes off each new best point that it finds.
+The usual plan explores. When its best point presses on a constraint, a descent along the boundary takes over.
 """
 
 import numpy as np
 
+from basinwise.space import Array
 from basinwise.strategies.protocol import Plan, Task
-from basinwise.strategies.searches.boundary import Boundary
-from basinwise.trials import Revealed
 
 MOST_FLOATS = 60  # a step's algebra is cubic in them, for each constraint
 SAME_PLACE = 0.02  # in the unit cube
 
 
-def plan(task: Task, revealed: Revealed, usual: Plan) -> Plan:
+def plan(task: Task, usual: Plan) -> Plan:
+    # Under noise, the plan that ignores it has a descent of its own for the known constraints.
+    constrained = task.history.revealed or (task.space.constraints and not task.noisy)
+    return _alternate(task, usual) if constrained and 0 < task.space.floats.sum() <= MOST_FLOATS else usual
+
+
+def _alternate(task: Task, usual: Plan) -> Plan:
+    from basinwise.strategies.searches.boundary import Boundary  # SciPy's solvers are slow to load
+
     space, history = task.space, task.history
-    if not 0 < space.floats.sum() <= MOST_FLOATS:
-        yield from usual
-    finished: list[np.ndarray] = []
+    finished: list[Array] = []
     turn = 0 if space.floats.all() else 4 * space.size  # the levels are for the usual plan to find
+    pause = 0.5  # for each evaluation that a descent took
     while True:
         while history.size < turn or history.best < 0:
             yield next(usual)
         start, began = history.points[history.best].copy(), history.size
-        if (revealed.margins > 0).any() and all(np.abs(start - end).max() > SAME_PLACE for end in finished):
-            search = Boundary(task, revealed)
+        if all(np.abs(start - end).max() > SAME_PLACE for end in finished) and _presses(task, start):
+            search = Boundary(task)
             while not search.done:
                 yield search.step()
-            finished += [start, search.centre.copy()] * search.converged
-        turn = history.size + max(1, history.size // 20, (history.size - began) // 2)
+            if search.converged:
+                finished += [start, search.centre.copy()]
+            else:
+                pause *= 2
+        turn = history.size + max(1, history.size // 20, int(pause * (history.size - began)))
+
+
+def _presses(task: Task, best: Array) -> bool:
+    """Whether a constraint is broken as near to the best point as the latest trials are."""
+    history, recent = task.history, slice(-task.space.size - 4, None)
+    if history.revealed and (history.revealed.margins[recent] > 0).any():
+        return True
+    mirrored = np.where(task.space.floats, 2 * best - history.points[recent], best)
+    return not all(map(task.allows, mirrored))

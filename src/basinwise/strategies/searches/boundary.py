@@ -1,4 +1,4 @@
-"""Follows the boundary of the revealed constraints, with a quadratic model of each and of the objective.
+"""Follows the boundary of the constraints, with quadratic models of the objective and of revealed margins.
 
 This is sequential quadratic programming without derivatives, as in Ragonneau's COBYQA. It departs from that
 by aiming inside each constraint by the model's recent error, since only a feasible point can be returned.
@@ -15,8 +15,9 @@ import numpy as np
 from basinwise.models import quadratic
 from basinwise.models.programme import Programme
 from basinwise.space import Array
+from basinwise.strategies.fence import Fence
 from basinwise.strategies.protocol import Step, Task
-from basinwise.trials import Revealed, key_of
+from basinwise.trials import key_of
 
 FIRST_RADIUS, LEAST_RADIUS = 0.15, 1e-9
 POISED = 0.1  # the least spread of the near points in any direction, in radii
@@ -25,12 +26,13 @@ POISED = 0.1  # the least spread of the near points in any direction, in radii
 class Boundary:
     """Moves the floats of the history's best point. It is `done` when converged, or no constraint binds."""
 
-    def __init__(self, task: Task, revealed: Revealed) -> None:
-        self.task, self._revealed, space = task, revealed, task.space
+    def __init__(self, task: Task) -> None:
+        self.task, self._revealed, space = task, task.history.revealed, task.space
         self._row = task.history.best
         self._free = np.flatnonzero(space.floats & space.active(self.centre))
         self.size = len(self._free)
         self._radius = FIRST_RADIUS
+        self._fence = Fence(task, self._free) if space.constraints else None
         self._hessians: dict[int, Array] = {}
         self._safety = np.zeros(0)
         self._leading, self._unbound = False, 0
@@ -47,6 +49,8 @@ class Boundary:
         return self._unbound <= self.size + 3
 
     def step(self) -> Step:
+        if self._fence:
+            self._fence.move(self.centre, self._radius)
         rows, steps = self._near()
         distances = np.linalg.norm(steps, axis=1)
         weighted = steps / np.maximum(1, distances / 2)[:, None] ** 2
@@ -58,9 +62,11 @@ class Boundary:
             models = self._fitted(here, steps, distances, self._table(rows) - here)
             if len(self._safety) != len(here) - 1:
                 self._safety = np.zeros(len(here) - 1)
-            step, bound = models.lowest(*self._box(), self._safety, self._revealed.spreads)
+            step, bound = self._best_step(models)
             if self._leading:  # another worker has that step, so explore around it
-                yield from self._try(step + max(np.abs(step).max(), 0.2) * self._direction() / 2)
+                yield from self._try(
+                    self._allowed(step + max(np.abs(step).max(), 0.2) * self._direction() / 2)
+                )
                 return
             self._unbound = 0 if bound else self._unbound + 1
             yield from self._lead(step, models(step), axes[:, 0] if spreads[0] < POISED**2 else None)
@@ -68,6 +74,28 @@ class Boundary:
         ranks.append(self._rank(self._row))
         stalled = len(ranks) == ranks.maxlen and ranks[0] == ranks[-1]
         self.done = self.done or stalled or self._radius < LEAST_RADIUS or not self.converged
+
+    def _best_step(self, models: Programme) -> tuple[Array, bool]:
+        """Known constraints join as tangent planes, until keeping to them leaves half the promised gain."""
+        spreads, fence = self._revealed.spreads if self._revealed else np.zeros(0), self._fence
+        if not fence:
+            return models.lowest(*self._box(), self._safety, spreads)
+        for _ in range(self.size + 2):
+            levels, normals = fence.planes()
+            more = (0, len(levels))
+            step, bound = models.within(levels, normals).lowest(
+                *self._box(), np.pad(self._safety, more), np.pad(spreads, more, constant_values=1e-9)
+            )
+            pulled = fence.pulled(step)
+            wanted, kept = (models(each)[0] - models.levels[0] for each in (step, pulled))
+            if pulled is step or kept <= wanted + abs(wanted) / 2:
+                break
+            fence.cut(pulled)
+        return pulled, bound or pulled is not step
+
+    def _allowed(self, step: Array) -> Array:
+        step = np.clip(step, *self._box())
+        return self._fence.pulled(step) if self._fence else step
 
     def _lead(self, step: Array, predicted: Array, unexplored: Array | None) -> Step:
         """Take the models' step, and suit the safety margins and the radius to how it turns out."""
@@ -93,9 +121,8 @@ class Boundary:
     def _probe(self, direction: Array) -> Step:
         """Along a direction that the near points say little of, on the side with more room."""
         direction = self._direction() if self.task.in_flight else direction
-        low, high = self._box()
-        both = [np.clip(sign * direction, low, high) for sign in self.task.rng.permutation([1, -1])]
-        if (yield from self._try(max(both, key=lambda step: round(step @ step, 6)))) is None:
+        both = [self._allowed(sign * direction) for sign in self.task.rng.permutation([1, -1])]
+        if (yield from self._try(max(both, key=lambda step: round(abs(float(step @ direction)), 6)))) is None:
             self._radius *= 0.8
 
     def _try(self, step: Array) -> Generator[Array, float, int | None]:
@@ -112,11 +139,15 @@ class Boundary:
 
     def _rank(self, row: int) -> tuple[float, float]:
         """Feasibility comes first."""
+        if not self._revealed:
+            return 0.0, float(self.task.history.values[row])
         broken = np.maximum(self._revealed.margins[row], 0)
         return float((broken / self._revealed.spreads).max()), float(self._revealed.objective[row])
 
     def _table(self, rows: Array | list[int]) -> Array:
         """The objective, then the margins. One that was not given is met, but counts as barely so."""
+        if not self._revealed:
+            return self.task.history.values[rows, None]
         margins = self._revealed.margins[rows]
         return np.column_stack([self._revealed.objective[rows], np.where(margins > -math.inf, margins, 0)])
 
