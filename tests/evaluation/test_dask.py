@@ -2,6 +2,7 @@ import json
 import os
 import random
 import signal
+import socket
 import subprocess
 import sys
 
@@ -10,6 +11,7 @@ import distributed
 import pytest
 
 import basinwise as bw
+from basinwise.cli.options import executor_at
 
 
 @pytest.fixture(scope="module")
@@ -64,6 +66,15 @@ def test_a_command_is_tuned_on_the_cluster_and_ended_there_with_the_run(
     run.terminate()
     assert json.loads(run.communicate()[0])["fun"] == 42
     assert not sleepers.alive
+
+
+@pytest.mark.parametrize("scheme", ["tcp", "typo"])
+def test_an_address_without_a_scheduler_is_a_clear_error(scheme):
+    with socket.socket() as deaf, dask.config.set({"distributed.comm.timeouts.connect": "0.3s"}):
+        deaf.bind(("127.0.0.1", 0))
+        address = f"{scheme}://127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(bw.InputError, match="cannot reach"), executor_at(address):
+            pass
 
 
 def test_a_trial_that_kills_each_worker_fails(client):

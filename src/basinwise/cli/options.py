@@ -56,6 +56,7 @@ def executor_at(address: str | None) -> Iterator[Any]:
         return
     distributed = require("distributed", "dask")
     try:
+        distributed.comm.resolve_address(address)  # a Client would hang on one that is malformed
         client = distributed.Client(address, set_as_default=False)
     except (OSError, ValueError) as error:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
