@@ -1,4 +1,4 @@
-"""How right `explain` is, and what it costs: `python -m benchmarks.explain PART [--runs N] [--nist FOLDER]`."""
+"""How right `explain` is, and what it costs: `python -m benchmarks.explain PART`."""
 
 import argparse
 import time
@@ -29,7 +29,7 @@ RANGES = {
 
 
 def tuning_job(rng):
-    """A bowl, a saturating slope, a wave, a kink, options, one interaction, and two parameters that do nothing."""
+    """A bowl, a saturating slope, a wave, a kink, options, one pair, and two idle parameters."""
     sizes, centre, phase = np.exp(rng.normal(0, 0.7, 7)), rng.uniform(-1, 2), rng.uniform(0, 6)
     periods, costs = rng.uniform(3, 12), dict(zip("abc", rng.permutation([0, 0.5, 1]), strict=True))
 
@@ -58,7 +58,7 @@ NOISES = {
 
 def effects(runs):
     print(
-        "noise       probes  spent  false alarms  covered  bounded  real matters  idle negligible  false pairs"
+        "noise       probes  spent  false alarms  covered  bounded  real matters  idle cleared  false pairs"
     )
     for noise, disturb in NOISES.items():
         rows = {0: [], 40: [], 200: []}
@@ -81,7 +81,7 @@ def effects(runs):
         for budget, found in rows.items():
             spent, *shares = np.mean(found, axis=0)
             cells = (
-                f"{share:{width}.1%}" for share, width in zip(shares, (13, 8, 8, 13, 16, 12), strict=True)
+                f"{share:{width}.1%}" for share, width in zip(shares, (13, 8, 8, 13, 13, 12), strict=True)
             )
             print(f"{noise:<11} {budget:6} {spent:6.0f}", *cells)
 

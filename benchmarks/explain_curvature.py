@@ -82,7 +82,7 @@ def exact(runs):
 
 
 def noisy(runs):
-    """The peers are given the true optimum, and average repeats to use as many evaluations as we do in all."""
+    """The peers are given the true optimum, and average repeats to use our whole budget."""
     import numdifftools
 
     print("Median worst error of the Hessian; n=5, condition 100, 600 evaluations")
@@ -160,52 +160,47 @@ def ranks(runs):
 
 
 def nist(folder):
-    """Solved: the sum of squares within 0.01% of the certified one, or every parameter within a tenth of its deviation."""
-    print(
-        "problem  start  evaluations  solved  grade       worst bar | iminuit  solved  valid  worst bar | JᵀJ gap"
-    )
+    """Solved: the certified sum of squares to 0.01%, or each parameter to a tenth of its deviation."""
+    print(f"{'':16} | {'basinwise':42} | {'iminuit':31} | JᵀJ against")
+    columns = "calls  solved  trusted  worst bar"
+    print(f"problem    start | {columns}  grade   | {columns} | the Hessian")
     totals = np.zeros((2, 4), dtype=int)
     for fit in load_all(folder):
         gap = _deviations_by_full_hessian(fit) / fit.deviations
         for number, start in enumerate(fit.starts, 1):
-            result = bw.minimize(fit.rss, bw.Float(start=start), budget=300 * len(start), seed=0)
-            landscape = bw.explain(result, fit.rss)
-            with (
-                warnings.catch_warnings(record=True, action="always") as caught,
-                np.errstate(invalid="ignore"),
-            ):
-                known = landscape.hessian is not None
-                bars = np.sqrt(np.diag(landscape.covariance("rss", len(fit.y)))) if known else np.nan
-            ours = landscape.result.x, bars, known and not caught, landscape.result.nfev
-            peer = _minuit_fit(fit, start)
+            *ours, grade = _our_fit(fit, start)
             cells = []
-            for total, (x, bars, trusted, calls) in zip(totals, (ours, peer), strict=True):
-                solved = (
-                    fit.rss(x) <= fit.certified_rss * 1.0001
-                    or (np.abs(x - fit.certified) < fit.deviations / 10).all()
-                )
-                # Some models are the same with their terms swapped, so parameters are matched in order of size.
+            for total, (x, bars, trusted, calls) in zip(totals, (ours, _minuit_fit(fit, start)), strict=True):
+                close = (np.abs(x - fit.certified) < fit.deviations / 10).all()
+                solved = close or fit.rss(x) <= fit.certified_rss * 1.0001
+                # Some models are the same with their terms swapped, so parameters are matched by size.
                 matched = np.argsort(np.abs(x))[np.argsort(np.argsort(np.abs(fit.certified)))]
-                ratios = np.broadcast_to(bars, len(x))[matched] / fit.deviations
+                ratios = bars[matched] / fit.deviations
                 worst = np.abs(ratios - 1).max()
                 right = worst <= 0.05 or np.abs(ratios / gap - 1).max() <= 0.05
                 total += solved, solved and worst <= 0.05, solved and right, solved and trusted and not right
-                cells.append((calls, str(solved), str(trusted), worst))
-            print(
-                f"{fit.name:<9} {number:4} {cells[0][0]:12}  {cells[0][1]:<6}  {landscape.quality.grade:<11} {cells[0][3]:9.1%} | "
-                "{:7}  {:<6}  {:<5}  {:9.1%}".format(*cells[1]),
-                f"| {np.abs(gap - 1).max():7.1%}",
-            )
-    for name, total in zip(("basinwise", "iminuit"), totals, strict=True):
-        print(
-            "{}: of 54, solved {}; bars within 5% {}, or {} counting the full Hessian's; wrong but trusted {}".format(
-                name, *total
-            )
-        )
+                cells.append(f"{calls:5}  {solved!s:6}  {trusted!s:7}  {min(worst, 9.99):9.1%}")
+            apart = np.abs(gap - 1).max()
+            print(f"{fit.name:<10} {number:5} | {cells[0]}  {grade:7.7} | {cells[1]} | {apart:.1%}")
+    for name, (solved, within, right, wrong) in zip(("basinwise", "iminuit"), totals, strict=True):
+        print(f"{name}: solved {solved} of 54; bars within 5% of the certified ones {within},", end=" ")
+        print(f"or of the full Hessian's {right}; wrong but trusted {wrong}")
+
+
+def _our_fit(fit, start):
+    space = bw.Float(start=start)
+    result = bw.minimize(fit.rss, space, budget=300 * len(start), seed=0, progress=False)
+    landscape = bw.explain(result, fit.rss, progress=False)
+    bars = np.full(len(start), np.nan)
+    if landscape.hessian is not None:
+        with warnings.catch_warnings(action="ignore"):
+            bars = np.sqrt(np.diag(landscape.covariance("rss", len(fit.y))))
+    grade = landscape.quality.grade
+    return landscape.result.x, bars, grade == "good", landscape.result.nfev, grade
 
 
 def _minuit_fit(fit, start):
-    """As its manual advises where the errors of the data are unknown: fit, rescale to a unit chi-square, and fit again."""
+    """The data's errors are unknown: so fit, rescale to a reduced chi-square of 1, and fit again."""
     counted = Counted(fit.rss)
     with warnings.catch_warnings(action="ignore"), np.errstate(all="ignore"):
         peer = minuit(counted, start).migrad()

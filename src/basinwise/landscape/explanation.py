@@ -14,18 +14,18 @@ import numpy as np
 from basinwise.errors import InputError, ObjectiveError, whole_number
 from basinwise.evaluation.backend import Objective
 from basinwise.evaluation.probing import probing
-from basinwise.landscape.curvature import curvature_of
-from basinwise.landscape.effects import Survey
-from basinwise.landscape.evidence import Evidence
+from basinwise.landscape.analysis.curvature import curvature_of
+from basinwise.landscape.analysis.effects import Survey
+from basinwise.landscape.analysis.evidence import Evidence
+from basinwise.landscape.analysis.interactions import PairSurvey, mixed_pairs
+from basinwise.landscape.analysis.patch import Patch
+from basinwise.landscape.analysis.simplest import Reverts, baseline_numbers
+from basinwise.landscape.analysis.surrogate import Surrogate
 from basinwise.landscape.findings import Effects, Interactions
-from basinwise.landscape.interactions import PairSurvey, mixed_pairs
 from basinwise.landscape.landscape import Landscape
 from basinwise.landscape.memo import Memo
-from basinwise.landscape.patch import Patch
-from basinwise.landscape.plan import default_budget, spend
-from basinwise.landscape.prober import Prober
-from basinwise.landscape.simplest import Reverts, baseline_numbers
-from basinwise.landscape.surrogate import Surrogate
+from basinwise.landscape.probes.plan import Plan, default_budget
+from basinwise.landscape.probes.prober import Prober
 from basinwise.space import Array
 from basinwise.study import Result, Study, load
 from basinwise.study.stored import StudyPath
@@ -95,7 +95,7 @@ def explain(
         if study:
             memo.save(study)
             prober = Prober(evidence, evaluate_with_own_threads, budget, before.settings.seed or 0)
-            patch = spend(prober, memo.threshold, reverts).renewed()
+            patch = Plan(prober, memo.threshold, reverts).spend()
         surrogate = Surrogate(evidence)
         survey = Survey(evidence, memo.threshold, surrogate)
         if study:
@@ -177,8 +177,8 @@ def _improvement(result: Result, gain: float, threshold: float) -> str:
     if gain <= threshold:
         return f"A probe beat the best value slightly, by {gain:.2g}, and the result keeps it."
     return (
-        f"A probe found a better value, {result.fun:.6g}, which the result keeps. The effects are still those "
-        "around the earlier best: search on, or explain again."
+        f"A probe found a better value, {result.fun:.6g}, which the result keeps. The effects are still "
+        "those around the earlier best: search on, or explain again."
     )
 
 

@@ -17,7 +17,7 @@ from basinwise.space import Array
 from basinwise.study import Result
 
 if TYPE_CHECKING:
-    from basinwise.landscape.curvature import Curvature
+    from basinwise.landscape.analysis.curvature import Curvature
 
 MOST_SHOWN = 10  # effects or pairs in the summary
 KINDS = ("chi2", "nll", "rss")
@@ -87,9 +87,8 @@ class Landscape:
         return covariance
 
     def __repr__(self) -> str:
-        lines = [
-            f"Around the best value {self.fun:.6g}, with {self.nfev:,} further evaluation{'s' * (self.nfev != 1)}:"
-        ]
+        spent = f"{self.nfev:,} further evaluation{'s' * (self.nfev != 1)}"
+        lines = [f"Around the best value {self.fun:.6g}, with {spent}:"]
         pairs = (pair for pair in self.interactions.values() if pair.verdict == "matters")
         rows: dict[str, Estimate] = dict(itertools.islice(self.effects.items(), MOST_SHOWN))
         hidden = len(self.effects) - len(rows)
@@ -100,9 +99,8 @@ class Landscape:
             lines.append(f"  {name:<{width}}  {row.verdict:<10}  {size}".rstrip())
         lines += [f"  ... and {hidden:,} more in .effects"] * bool(hidden)
         if simplest := self.simplest:
-            lines.append(
-                f"{len(simplest.changes)} of {simplest.differing} changes keep {simplest.kept:.0%} of the gain."
-            )
+            share = f"{len(simplest.changes)} of {simplest.differing}"
+            lines.append(f"{share} changes keep {simplest.kept:.0%} of the gain.")
         lines += [f"The Hessian is {self.quality}."] * bool(self.names)
         return "\n".join([*lines, *self.notes])
 

@@ -23,7 +23,7 @@ class Memo:
 
     @classmethod
     def of(cls, result: Result, given: Result, probing: bool) -> Memo:
-        """`result` is the study as it stands, which may have gone on since the one that the user has `given`."""
+        """`result` is the study as it stands, which may have gone on since the result `given`."""
         assert result.best
         trials, memo = result.trials, None
         with contextlib.suppress(KeyError, TypeError):

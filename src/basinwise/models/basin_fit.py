@@ -91,7 +91,7 @@ def _fit_in(sample: Sample, metric: Array, misses: Array, degree: int) -> tuple[
         return tried[-1].deviance
 
     ends = math.log(distances[away].min() / 100), math.log(np.linalg.norm(z, axis=1).max() * 4)
-    minimize_scalar(deviance, bounds=ends, method="bounded", options={"xatol": 0.4})
+    minimize_scalar(deviance, bounds=ends, method="bounded", options={"xatol": 0.7})
     solution = min(tried, key=lambda each: each.deviance)
     triangle = solution.triangle[:-1, :-1]
     if np.abs(np.diag(triangle)).min() < SINGULAR:
@@ -137,8 +137,8 @@ def _solve(
     weighted = np.column_stack([design, rises]) * weights[:, None]
     scales = np.maximum(np.linalg.norm(weighted[:, :-1], axis=0), 1e-300)
     weighted[:, :-1] /= scales
-    triangle = np.linalg.qr(weighted[np.argsort(distances)], mode="r")
-    spare, residual = len(rises) - design.shape[1], abs(triangle[-1, -1])
+    triangle = np.asarray(np.linalg.qr(weighted[np.argsort(distances)], mode="r"))
+    spare, residual = len(rises) - design.shape[1], abs(float(triangle[-1, -1]))
     scatter = max(residual / math.sqrt(spare), floor, 1e-150)
     pivots = np.maximum(np.abs(np.diag(triangle)[:-1]), SINGULAR)
     volume = np.log(pivots).sum() + np.log(scales).sum() - np.log(weights).sum()

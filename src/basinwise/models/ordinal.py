@@ -1,6 +1,6 @@
 """The shape of a quadratic from the order of its values alone.
 
-Winners of an isotropic sample spread as the inverse Hessian only in the limit. Matching ranks removes the bias:
+Winners of a round sample spread as the inverse Hessian only in the limit. Matching ranks removes the bias:
 give the k-th best point the k-th smallest value of the current quadratic, fit the quadratic to those values,
 and repeat. With |z|² as the quadratic and one round, this is the covariance of winners weighted by rank.
 """

@@ -22,6 +22,7 @@ SUPPORT = (
 LEAST_SPARE = 6  # points beyond the number of terms
 SHORTLIST = 150
 MOST_CHOSEN = 150
+WORK = 2e8  # rows times products times rounds of selection
 MOST_DENSE = 900  # products that are tried all at once
 CHANCE = 0.05  # that any term gets in by luck
 SKETCHES = 12  # random vectors that estimate the lengths of all products at once
@@ -79,7 +80,7 @@ class SparseFit:
 
     @cached_property
     def _confounding(self) -> Array:
-        """Samples of what untestable products would add to the coefficients, were they as common as the others."""
+        """Draws of what untestable products add to the coefficients, if as common as the others."""
         hidden = self._pairable & (self._lengths <= SUPPORT)
         hidden[tuple(np.transpose(self.pairs))] = False
         share = len(self.pairs) / (self._pairable.sum() - hidden.sum())
@@ -130,7 +131,7 @@ class SparseFit:
         """About the squared length of each product outside the span of the basis."""
         sketches = np.random.default_rng(0).standard_normal((SKETCHES, len(basis)))
         sketches -= sketches @ basis @ basis.T
-        return sum(self._matches(sketch) ** 2 for sketch in sketches) / np.float64(SKETCHES)
+        return np.mean([self._matches(sketch) ** 2 for sketch in sketches], axis=0)
 
     def _try_every_product(self) -> bool:
         """A dense model, which no selection would find term by term, is taken if it is exact."""
@@ -149,7 +150,8 @@ class SparseFit:
         basis, residuals = self._basis, self._residuals
         rivals = self._pairable.sum() + self._fixed.shape[1] - self._required
         # Terms that hide one another are taken on a lower bar, and pruned if they do not prove themselves.
-        for _ in range(MOST_CHOSEN // 10 if rivals else 0):
+        rounds = np.clip(WORK // (len(basis) * self._pairable.size), 4, MOST_CHOSEN // 10)
+        for _ in range(int(rounds) if rivals else 0):
             gains = self._matches(residuals) ** 2 / (self._product_lengths(basis) + SUPPORT)
             order = np.argsort(-np.where(self._pairable, gains, -1), axis=None)[:SHORTLIST]
             pairs = [divmod(int(flat), len(gains)) for flat in order if self._pairable.flat[flat]]
@@ -157,7 +159,7 @@ class SparseFit:
             columns = self._columns(optional, pairs)
             least = DEPENDENT**2 * (columns**2).sum(axis=0) + 1e-300
             columns -= basis @ (basis.T @ columns)
-            added = []
+            added: list[Array] = []
             while len(added) < 10 and (spare := len(basis) - basis.shape[1] - len(added)) > 2 * LEAST_SPARE:
                 lengths = (columns**2).sum(axis=0)
                 gains = np.where(lengths > least, (residuals @ columns) ** 2 / np.maximum(lengths, least), 0)
@@ -216,7 +218,7 @@ class SparseFit:
         self._residuals = self._values - self._basis @ (self._basis.T @ self._values)
         self.spare = len(design) - rank
         self.exact = bool(np.abs(self._residuals).max() <= 10 * self._tolerance)
-        # The jackknife: a point's error is how far the others miss it. One that alone fixes a term has no check.
+        # The jackknife: a point's error is how far the others miss it, unless it alone fixes a term.
         free = 1 - (self._basis**2).sum(axis=1)
         self._validated = free > 1e-9
         self.inflation = self._validated / np.maximum(free, 1e-9)  # of the noise's variance, in a miss

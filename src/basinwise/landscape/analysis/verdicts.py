@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from basinwise.landscape.evidence import CENTRE, ROUNDING, Evidence
+from basinwise.landscape.analysis.evidence import CENTRE, ROUNDING, Evidence
 from basinwise.landscape.findings import Verdict
 
 MISS = 0.05  # the chance that an interval misses

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 from collections.abc import Iterator
 from functools import cached_property
@@ -9,18 +10,19 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from basinwise.landscape.evidence import CENTRE, Evidence, Moves
-from basinwise.landscape.inert import idle_parameters
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.analysis.inert import idle_parameters
 from basinwise.models.basin import RESOLVED, ROUNDING, Basin, spread_metric, terms_of
 from basinwise.models.basin_fit import LACK_OF_FIT, Sample, fit_basin
 from basinwise.models.ordinal import fit_order
 from basinwise.space import Array
 from basinwise.trials import key_of
 
-MOST_FLOATS = 40  # a fit's cost grows as the sixth power
+# A fit's cost grows as the sixth power: past the first number fewer are tried, past the second none.
+MANY_FLOATS, MOST_FLOATS = 12, 40
 WORK = 3e7  # rows times terms squared, in one fit
 MOST_ROWS = 4000
-# Relative errors of the curvature in its worst direction: at which no more is spent, and up to which a grade holds.
+# Relative errors of the curvature in its worst direction: where spending stops, and where grades end.
 PRECISE, GOOD, ROUGH = 2e-3, 0.05, 0.25
 NEWTON_POINTS = 3  # that may follow a design
 GENERATIONS_POOLED = 3  # of samples for a fit to ranks
@@ -50,7 +52,7 @@ class Patch:
         self.all_floats = np.flatnonzero(evidence.space.floats & evidence.active)
         idle = idle_parameters(evidence) if len(self.all_floats) else []
         self.floats = np.setdiff1d(self.all_floats, idle)
-        inside = ~np.delete(table.moved, [*self.floats, *idle], axis=1).any(axis=1)
+        inside = np.delete(table.moved, [*self.floats, *idle], axis=1).sum(axis=1) == 0
         rows, losses, fresh = evidence.samples
         if not evidence.noisy:  # a repeat would pass for a check on the fit
             firsts = {key_of(table.points[row, self.floats]): row for row in np.flatnonzero(inside)[::-1]}
@@ -91,7 +93,7 @@ class Patch:
 
     @cached_property
     def floor(self) -> float:
-        """The rounding error of the best values: that of a float32, or of the last digit printed, if it is so."""
+        """The rounding error of the best values: that of a float32 or of a last digit, if they are so."""
         best = np.unique(self._losses)[:30]
         best = best[best != 0]
         if len(best) < 5:
@@ -108,31 +110,26 @@ class Patch:
         return max(max(steps) / math.sqrt(12), ROUNDING * abs(self.loss))
 
     def _fit_values(self) -> Basin | None:
-        noise, fits = self.evidence.noise if self.evidence.noisy else 0.0, []
-        for rows in self._neighbourhoods():
+        noise, size, fits = self.evidence.noise if self.evidence.noisy else 0.0, len(self.floats), []
+        for rows in itertools.islice(self._neighbourhoods(), 2 if size > MANY_FLOATS else None):
             offsets, losses = self.offsets[rows], self._losses[rows]
             # Winners spread as the inverse Hessian, which makes their shape a good first metric.
-            winners = offsets[np.argsort(losses, kind="stable")[: 2 * terms_of(len(self.floats))]]
-            metrics = [
-                spread_metric(winners),
-                np.eye(len(self.floats)) if self._metric is None else self._metric,
-            ]
+            metrics = [spread_metric(offsets[np.argsort(losses, kind="stable")[: 2 * terms_of(size)]])]
+            if size <= MANY_FLOATS:
+                metrics.append(np.eye(size) if self._metric is None else self._metric)
             floors = np.maximum(ROUNDING * np.abs(losses), self.floor)
             if fit := fit_basin(Sample(offsets, losses - self.loss, floors, noise), metrics):
                 if fit.doubt < PRECISE or fit.scatter < LACK_OF_FIT * noise:
                     return fit
                 fits.append(fit)
-        sound = [fit for fit in fits if fit.error < ROUGH]
-        return (
-            min(sound, key=lambda fit: fit.doubt)
-            if sound
-            else min(fits, key=lambda fit: fit.scatter, default=None)
-        )
+        if sound := [fit for fit in fits if fit.error < ROUGH]:
+            return min(sound, key=lambda fit: fit.doubt)
+        return min(fits, key=lambda fit: fit.scatter, default=None)
 
     def _neighbourhoods(self) -> Iterator[Array]:
-        """All the points, and ever fewer of the nearest: a search may have spent most of its time in another basin.
+        """All the points, then ever fewer of the nearest: most may lie in another basin.
 
-        Before them comes the latest design, which earlier ones spoil if the cubic term differs much by direction.
+        First comes the latest design alone, which earlier ones spoil if the cubic term differs by direction.
         """
         size, terms = len(self.floats), terms_of(len(self.floats))
         nearest = np.argsort(np.linalg.norm(self.offsets, axis=1), kind="stable")

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
+from basinwise.landscape.analysis.patch import GOOD, MOST_FLOATS, ROUGH, Patch, design_size, generation_size
 from basinwise.landscape.findings import Direction, Grade, Quality
-from basinwise.landscape.patch import GOOD, MOST_FLOATS, ROUGH, Patch, design_size, generation_size
 from basinwise.models.basin import RESOLVED, Basin, terms_of
 from basinwise.models.basin_fit import LACK_OF_FIT
 from basinwise.space import Array
@@ -29,7 +29,7 @@ class Curvature:
     hessian: Array | None = None
     error: Array | None = None
     directions: list[Direction] = field(default_factory=list)
-    # For error bars: the inverse of the minimised Hessian, the least loss, and how much lower the bottom lies.
+    # For error bars: the inverse of the loss's Hessian, the least loss, and how much lower the bottom is.
     inverse: Array | None = None
     loss: float = math.nan
     gain: float = 0.0
@@ -168,7 +168,7 @@ def _directions(in_cube: Array, names: list[str]) -> list[Direction]:
 
 
 def _inverse(basin: Basin, bound: Array, log_terms: Array) -> Array:
-    """In the unit cube, with no error bar for a float on a bound and an infinite one along a lost direction."""
+    """In the unit cube, with no error bar on a bound and an infinite one along a lost direction."""
     frame = np.linalg.inv(basin.metric)
     hessian = basin.hessian - frame.T * log_terms @ frame
     basis = frame @ basin.axes[2][:, basin.resolved]

@@ -12,10 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
-from scipy.stats import rankdata
 
-from basinwise.landscape.parameters import parameters_of
-from basinwise.landscape.scatter import Scatter
+from basinwise.landscape.analysis.parameters import parameters_of
+from basinwise.landscape.analysis.scatter import Scatter
 from basinwise.space import Array
 from basinwise.study import Result
 from basinwise.trials import Trial, key_of
@@ -54,7 +53,7 @@ class Contrast(NamedTuple):
 
 
 class Evidence:
-    """`since` is the first trial after the centre was chosen. With `ranked`, values count only by their order."""
+    """`since` is the first trial after the centre was chosen. With `ranked`, only order counts."""
 
     def __init__(self, result: Result, centre: Trial, since: int, ranked: bool) -> None:
         self.space, self.sign, self.ranked = result.space, result.settings.sign, ranked
@@ -62,9 +61,9 @@ class Evidence:
         trials = [trial for trial in result.trials if trial.state != "pending" and trial.space is self.space]
         self.first_losses = np.array([trial.loss(self.sign) for trial in trials[: 10 + 2 * self.space.size]])
         self.active = self.space.active(self.space.points(centre.numbers))
-        self._exact = self._filled(centre, trials)
-        self.centre = self.space.points(self._exact)
-        self._rounded = self.space.numbers(self.centre)
+        self._anchors: list[tuple[Array, Array]] = []
+        self.anchor(filled := self._filled(centre, trials))
+        self.centre = self.space.points(filled)
         self.parameters = parameters_of(self.space, self.centre, lambda i, place: self.allows({i: place}))
 
         self._ceiling = abs(centre.loss(self.sign)) * 2 + OVERFLOW
@@ -101,9 +100,14 @@ class Evidence:
         point = self.centre.copy()
         point[list(moves)] = list(moves.values())
         numbers = self.space.numbers(point)
-        # What does not move keeps every bit, which the unit cube would round.
-        stays = (numbers == self._rounded) & self.space.layout.active(numbers)
-        return np.where(stays, self._exact, numbers)
+        active = self.space.layout.active(numbers)
+        for rounded, exact in self._anchors:
+            numbers = np.where((numbers == rounded) & active, exact, numbers)
+        return numbers
+
+    def anchor(self, numbers: Array) -> None:
+        """Have these numbers come back bit for bit, which the unit cube would round."""
+        self._anchors.append((self.space.numbers(self.space.points(numbers)), numbers))
 
     def allows(self, moves: Moves) -> bool:
         return not self.space.constraints or self.space.allows(self.numbers(moves))
@@ -125,7 +129,9 @@ class Evidence:
         """Each trial's row and loss, and whether it came after the centre was chosen."""
         losses = np.array(self._trial_losses)
         if self.ranked:
-            losses = np.where(np.isfinite(losses), rankdata(losses) / len(losses), math.inf)
+            losses = np.where(
+                np.isfinite(losses), np.searchsorted(np.sort(losses), losses) / len(losses), math.inf
+            )
         return np.array(self._trial_rows), losses, np.array(self._trial_fresh)
 
     @cached_property
@@ -160,9 +166,9 @@ class Evidence:
     def singles(self) -> list[dict[float, int]]:
         """For each coordinate, the row of each place that it has moved to alone."""
         singles: list[dict[float, int]] = [{} for _ in self.parameters]
-        for row in np.flatnonzero(self.table.moved.sum(axis=1) == 1):
+        for row in np.flatnonzero(self.table.moved.sum(axis=1) == 1).tolist():
             ((index, place),) = self.moves_of(row).items()
-            singles[index][place] = int(row)
+            singles[index][place] = row
         return singles
 
     @cached_property

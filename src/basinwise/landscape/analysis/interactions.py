@@ -9,11 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basinwise.landscape.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.pair_table import FAR, Factor, PairTable, misfit_of, pair_table
+from basinwise.landscape.analysis.surrogate import MOST_COLUMNS
+from basinwise.landscape.analysis.verdicts import FALSE_ALARM, MISS, verdict_of
 from basinwise.landscape.findings import Estimate, Interaction, Interactions, Verdict
-from basinwise.landscape.pair_table import FAR, Factor, PairTable, misfit_of, pair_table
-from basinwise.landscape.surrogate import MOST_COLUMNS
-from basinwise.landscape.verdicts import FALSE_ALARM, MISS, verdict_of
 from basinwise.models.sparse import LEAST_SPARE, SparseFit
 
 Pair = tuple[int, int]
@@ -28,7 +28,7 @@ class Finding(NamedTuple):
     margin: float
     high: float  # a bound on the magnitude, wherever the two move to
     certain: bool
-    places: tuple[float, float]
+    places: tuple[float, ...]
 
     def verdict(self, threshold: float) -> Verdict:
         return verdict_of(abs(self.size), self.high, self.certain, threshold)
@@ -38,7 +38,7 @@ def measured_pairs(evidence: Evidence) -> dict[Pair, Finding]:
     """From each point that moves two parameters, to places where each has also been alone."""
     corners = defaultdict(list)
     finite = np.isfinite(evidence.changes)
-    for row in np.flatnonzero(finite & (evidence.table.moved.sum(axis=1) == 2)):
+    for row in np.flatnonzero(finite & (evidence.table.moved.sum(axis=1) == 2)).tolist():
         moves = evidence.moves_of(row)
         sides = [evidence.singles[index].get(place) for index, place in moves.items()]
         if all(side is not None and finite[side] for side in sides):
@@ -60,7 +60,7 @@ def measured_pairs(evidence: Evidence) -> dict[Pair, Finding]:
     return findings
 
 
-def _spans(evidence: Evidence, pair: Pair, corners: list[tuple[float, float]]) -> bool:
+def _spans(evidence: Evidence, pair: Pair, corners: list[tuple[float, ...]]) -> bool:
     """Whether the corners combine every option of a choice with a far move of anything ordered."""
     parameters = [evidence.parameters[index] for index in pair]
     reached = {
@@ -74,7 +74,7 @@ def _spans(evidence: Evidence, pair: Pair, corners: list[tuple[float, float]]) -
 
 
 def mixed_pairs(evidence: Evidence) -> PairTable | None:
-    """From points that mix many moves, each also made alone: whatever its own shape, a move then has one size."""
+    """From points that mix many moves, each also made alone, so that no line's shape has to be modelled."""
     table, finite = evidence.table, np.isfinite(evidence.changes)
     familiar = np.ones(len(finite), dtype=bool)
     for index, singles in enumerate(evidence.singles):
@@ -86,12 +86,12 @@ def mixed_pairs(evidence: Evidence) -> PairTable | None:
         factor
         for factor, count in sorted(uses.items())
         if count >= LEAST_USES
-        and abs(factor.place - (parameter := evidence.parameters[factor.index]).home)
+        and abs(factor.place - (parameter := evidence.parameters[factor.owner]).home)
         >= FAR * np.ptp(parameter.places) * parameter.ordered
     ]
     if not 2 <= len(factors) <= MOST_COLUMNS:
         return None
-    owners = np.array([factor.index for factor in factors])
+    owners = np.array([factor.owner for factor in factors])
     rows = np.union1d(mixtures, np.flatnonzero(finite & (table.moved.sum(axis=1) <= 2)))
     columns = table.points[np.ix_(rows, owners)] == [factor.place for factor in factors]
     whole = columns.sum(axis=1) == table.moved[rows].sum(axis=1)
@@ -140,7 +140,7 @@ class PairSurvey:
 
     def interactions(self) -> Interactions:
         evidence, table = self.evidence, self.table
-        pairs, rest, covered = set(self.measured), None, []
+        pairs, rest, covered = set(self.measured), None, list[str]()
         if table:
             first, second = np.nonzero(
                 np.triu(~np.isnan(table.size) & np.outer(evidence.active, evidence.active), 1)

@@ -1,4 +1,4 @@
-"""How much one evaluation scatters, as repeats show it. The scatter may grow with the value, as a timing's does."""
+"""How much one evaluation scatters, as repeats show it. That may grow with the value, as in a timing."""
 
 from __future__ import annotations
 
@@ -14,7 +14,7 @@ MOST_GROUPS = 300
 
 
 class Scatter:
-    """A posterior over σ² = base² + (growth · rise)², from each repeated point's rise, spare repeats and squares."""
+    """A posterior over σ² = base² + (growth · rise)², from the points that were repeated."""
 
     def __init__(self, rises: Array, spares: Array, squares: Array) -> None:
         most = np.argsort(-spares, kind="stable")[:MOST_GROUPS]

@@ -1,4 +1,4 @@
-"""Which points to evaluate for the pairs: mixtures of many moves while that is cheaper, then pair by pair."""
+"""For the pairs: mixtures of many moves while that is cheaper, then pair by pair."""
 
 from __future__ import annotations
 
@@ -8,14 +8,14 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from basinwise.landscape.effect_probes import in_turns, with_centre
-from basinwise.landscape.effects import Survey
-from basinwise.landscape.evidence import Moves
-from basinwise.landscape.interactions import Pair, PairSurvey, mixed_pairs
-from basinwise.landscape.lines import Line
-from basinwise.landscape.pair_table import FAR, PairTable
-from basinwise.landscape.prober import Prober
-from basinwise.landscape.surrogate import MOST_COLUMNS, Surrogate
+from basinwise.landscape.analysis.effects import Survey
+from basinwise.landscape.analysis.evidence import Moves
+from basinwise.landscape.analysis.interactions import Pair, PairSurvey, mixed_pairs
+from basinwise.landscape.analysis.lines import Line
+from basinwise.landscape.analysis.pair_table import FAR, PairTable
+from basinwise.landscape.analysis.surrogate import MOST_COLUMNS, Surrogate
+from basinwise.landscape.probes.effects import in_turns, with_centre
+from basinwise.landscape.probes.prober import Prober
 
 FEW_CORNERS = 60  # no more than screening would take
 FIRST_MIXTURES = 30  # so many show all but one pair in 5,000 together
@@ -108,7 +108,7 @@ def _needs_measuring(known: PairSurvey, pair: Pair, threshold: float) -> bool:
 
 
 def _corners(pair: Pair, levels: dict[int, list[float]], hints: PairSurvey) -> Iterator[Moves]:
-    """Every option with every option; but of two ordered parameters, first with first and second with second."""
+    """Every option with every option; of two ordered parameters, first with first and last with last."""
     one, other = (levels[index] for index in pair)
     if hints.table and hints.table.certain[pair]:
         hinted = float(hints.table.place[pair]), float(hints.table.place[pair[::-1]])

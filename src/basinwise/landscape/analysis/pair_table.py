@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import stdtrit
 
-from basinwise.landscape.evidence import Evidence
-from basinwise.landscape.verdicts import FALSE_ALARM, MISS
+from basinwise.landscape.analysis.evidence import Evidence
+from basinwise.landscape.analysis.verdicts import FALSE_ALARM, MISS
 from basinwise.models.sparse import SparseFit
 from basinwise.space import Array
 
@@ -20,7 +20,7 @@ MISFITS = 4  # a pair is four values, and a product may be standing in for a sha
 class Factor(NamedTuple):
     """A coordinate's move to a place."""
 
-    index: int
+    owner: int
     place: float
 
 
@@ -47,7 +47,7 @@ def pair_table(
     weights, errors, chosen = fit.products()
     far = (np.abs(columns) >= FAR).astype(np.float32)
     tried = far.T @ far > 0
-    owners, places = np.array([f.index for f in factors]), np.array([f.place for f in factors])
+    owners, places = np.array([f.owner for f in factors]), np.array([f.place for f in factors])
     rivals = max(1, (owners[:, None] < owners).sum())
     margins = stdtrit(fit.spare, 1 - MISS / 2) * errors + MISFITS * misfit
     bars = stdtrit(fit.spare, 1 - FALSE_ALARM / 2 / math.sqrt(rivals)) * errors + MISFITS * misfit

@@ -1,4 +1,4 @@
-"""Which points to evaluate for the effects: the ends of each range first, then wherever the doubt is largest."""
+"""For the effects: the ends of each range first, then wherever the doubt is largest."""
 
 from __future__ import annotations
 
@@ -8,12 +8,13 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from basinwise.landscape.effects import Survey
-from basinwise.landscape.evidence import CENTRE, Evidence, Moves
-from basinwise.landscape.inert import INSIDE, screen_groups
-from basinwise.landscape.lines import APART, ENOUGH_KNOTS, Line, knots_of, outer_failures
-from basinwise.landscape.prober import Prober
-from basinwise.landscape.surrogate import Surrogate
+from basinwise.landscape.analysis.effects import Survey
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.analysis.inert import INSIDE
+from basinwise.landscape.analysis.lines import APART, ENOUGH_KNOTS, Line, knots_of, outer_failures
+from basinwise.landscape.analysis.surrogate import Surrogate
+from basinwise.landscape.probes.groups import screen_groups
+from basinwise.landscape.probes.prober import Prober
 
 LEAST_FOR_GROUPS = 16  # parameters
 MOST_KNOTS = 12
@@ -79,7 +80,7 @@ def _is_vague(line: Line, survey: Survey) -> bool:
         return False
     width = line.high - line.low if line.finite.all() else math.inf
     # The cheap range hangs on the shape, for which the ends alone are no evidence.
-    return width > PRECISE * line.size or (line.doubt > PRECISE * line.size).any()
+    return width > PRECISE * line.size or bool((line.doubt > PRECISE * line.size).any())
 
 
 def _next_place(line: Line) -> float | None:

@@ -8,9 +8,9 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.interpolate import PchipInterpolator
 
-from basinwise.landscape.evidence import CENTRE, Evidence
-from basinwise.landscape.parameters import Parameter
-from basinwise.landscape.verdicts import FALSE_ALARM, MISS
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.parameters import Parameter
+from basinwise.landscape.analysis.verdicts import FALSE_ALARM, MISS
 from basinwise.space import Array
 
 APART = 0.02  # points closer than this share of the range say nothing of the shape between the others
@@ -140,7 +140,7 @@ def _differences(x: Array, y: Array, order: int) -> Array:
 
 
 def outer_failures(evidence: Evidence, parameter: Parameter) -> list[float]:
-    """The places that have only failed, with no success beyond them. Any other failure looks like bad luck."""
+    """The places that have only failed, with no success beyond them. Other failures look like luck."""
     singles = evidence.singles[parameter.index]
     good = [parameter.home, *(place for place, row in singles.items() if evidence.table.counts[row])]
     failed = [place for place, row in singles.items() if not evidence.table.counts[row]]

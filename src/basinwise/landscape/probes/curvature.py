@@ -1,4 +1,4 @@
-"""Which points to evaluate for the Hessian: on an ellipsoid of the fit's own shape, at the fit's best distance."""
+"""For the Hessian: points on an ellipsoid of the fit's own shape, at the fit's best distance."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ import math
 
 import numpy as np
 
-from basinwise.landscape.patch import (
+from basinwise.landscape.analysis.patch import (
     MOST_FLOATS,
     MOST_ROWS,
     NEWTON_POINTS,
@@ -14,12 +14,10 @@ from basinwise.landscape.patch import (
     ROUGH,
     Patch,
     design_size,
-    generation_size,
 )
-from basinwise.landscape.prober import Prober
+from basinwise.landscape.probes.prober import Prober
 from basinwise.models.basin import Basin, features, terms_of
 from basinwise.models.basin_fit import most_informative
-from basinwise.models.ordinal import next_metric
 from basinwise.space import Array
 
 AIM = 1e-5  # the relative error that a design aims for, since fits fall short of their promise
@@ -29,10 +27,6 @@ SHORTEST, LONGEST = 1e-11, 0.7  # semi-axis of a design
 PATIENCE = 2  # rounds that help little, before the objective is taken not to be quadratic
 BACKTRACKS = 3
 LEAST_STEP = 1e-13  # the unit cube resolves little finer
-
-FIRST_SPREAD, WIDEST_SPREAD = 0.05, 0.25  # of samples for ranks, along their longest axis
-RANKS_PRECISE = 0.02
-STRETCH = 10  # the most that one generation changes the ratio of two curvatures
 
 
 def polish(prober: Prober, patch: Patch) -> Patch:
@@ -77,7 +71,7 @@ def probe_curvature(prober: Prober, patch: Patch, rounds: float = math.inf) -> P
 
 
 def _design(prober: Prober, patch: Patch) -> Array:
-    """Offsets to evaluate; none if the budget cannot complete a fit, or the known points leave nothing to gain."""
+    """Offsets to evaluate; none if the budget cannot complete a fit, or nothing is to be gained."""
     basin, noisy, size = patch.basin, patch.evidence.noisy, len(patch.floats)
     if basin and basin.error > ROUGH and not noisy and patch.designed.sum() < terms_of(size):
         basin = None  # a poor fit to a search's path is no guide
@@ -111,7 +105,7 @@ def _design(prober: Prober, patch: Patch) -> Array:
 
 
 def _candidates(patch: Patch, frame: Array, rng: np.random.Generator) -> Array:
-    """Random offsets within the ellipsoid. Their distances differ, so that a cone cannot pass for a quadratic."""
+    """Random offsets within the ellipsoid. Their distances differ, lest a cone pass for a quadratic."""
     size = len(frame)
     count = 2 * terms_of(size) + 20 * size
     directions = rng.standard_normal((count, size))
@@ -132,12 +126,12 @@ def _frame(patch: Patch, basin: Basin | None) -> Array:
     """The semi-axes of the design, as columns."""
     noisy = patch.evidence.noisy
     if not basin:
-        # A cubic term of the size that the whole range suggests, balanced against the rounding with room to spare.
+        # Balance the cubic term that the whole range suggests against the rounding, with room to spare.
         changes = patch.evidence.changes
         rise = np.quantile(np.abs(changes[np.isfinite(changes)]), 0.9) or math.inf
         radius = FIRST_NOISY_RADIUS if noisy else (100 * patch.floor / rise) ** (1 / 3)
         return np.eye(len(patch.floats)) * np.clip(radius, LEAST_FIRST_RADIUS, FIRST_NOISY_RADIUS)
-    # In the units of the root, a point at distance r rises by r²/2. The error s(1 + (r/ρ)³)/r² is least near ρ,
+    # In the root's units, a point at distance r rises by r²/2. The error s(1 + (r/ρ)³)/r² is least at 1.26ρ,
     # but there is no use in going nearer than the aim asks.
     reach = basin.reach * math.exp(np.log(np.linalg.norm(basin.root, axis=1)).mean())
     radius = max(1.26 * reach, 0 if noisy else AIM * reach**3 / basin.scatter)
@@ -152,38 +146,3 @@ def _allowed(patch: Patch, candidates: Array) -> Array:
         tries = (np.clip(candidate * factor, patch.lower, patch.upper) for factor in (1, -1, 0.3, -0.3))
         allowed += [next((offset for offset in tries if patch.evidence.allows(patch.moves(offset))), None)]
     return np.array([offset for offset in allowed if offset is not None]).reshape(-1, candidates.shape[1])
-
-
-def probe_ranks(prober: Prober, patch: Patch) -> Patch:
-    """Sample generations in the metric learnt so far, around the bottom as it is known so far."""
-    evidence, size = prober.evidence, len(patch.floats)
-    if not 0 < size <= MOST_FLOATS or prober.left < 2 * terms_of(size) + 4:
-        return patch
-    count = max(2 * terms_of(size) + 4, min(generation_size(size), prober.left // 6))
-    metric, spread, middle = np.eye(size), FIRST_SPREAD, patch.centre
-    least, idle = math.inf, 0
-    while prober.left and idle <= 3 * PATIENCE:
-        frame = np.linalg.inv(metric) * spread * np.linalg.svd(metric, compute_uv=False)[-1]
-        offsets = middle - patch.centre + prober.rng.standard_normal((4 * count, size)) @ frame.T
-        with prober.at_most(count):
-            before = len(evidence.changes)
-            if not prober.visit(map(patch.moves, np.clip(offsets, patch.lower, patch.upper))):
-                break
-        patch = patch.renewed()
-        values = evidence.changes[before:]
-        if evidence.noisy or len(np.unique(values[np.isfinite(values)])) < 0.9 * np.isfinite(values).sum():
-            spread = min(2 * spread, WIDEST_SPREAD)
-        if not (basin := patch.basin):
-            idle += 1
-            continue
-        error = basin.doubt + patch.misfit
-        if error < RANKS_PRECISE:
-            break
-        idle, least = 0 if error < 0.8 * least or evidence.noisy else idle + 1, min(least, error)
-        metric = next_metric(basin, STRETCH**2)
-        travel = patch.centre + patch.step - middle
-        sigmas = np.linalg.norm(np.linalg.solve(frame, travel)) / math.sqrt(size)
-        middle = middle + travel / max(1, sigmas / 3)
-        if basin.resolved.all() and sigmas < 1 and patch.misfit > RANKS_PRECISE / 2 and not evidence.noisy:
-            spread /= 2  # any smooth basin is a quadratic from near enough
-    return patch

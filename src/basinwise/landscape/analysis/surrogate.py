@@ -9,16 +9,17 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 from scipy.special import stdtrit
 
-from basinwise.landscape.evidence import CENTRE, Evidence
-from basinwise.landscape.lines import Line
-from basinwise.landscape.pair_table import Factor, PairTable, misfit_of, pair_table
-from basinwise.landscape.parameters import Parameter
-from basinwise.landscape.verdicts import FALSE_ALARM, MISS
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.lines import Line
+from basinwise.landscape.analysis.pair_table import Factor, PairTable, misfit_of, pair_table
+from basinwise.landscape.analysis.parameters import Parameter
+from basinwise.landscape.analysis.verdicts import FALSE_ALARM, MISS
 from basinwise.models.sparse import LEAST_SPARE, SparseFit
 from basinwise.space import Array
 
 MOST_ROWS = 1200
 MOST_COLUMNS = 600
+FEW = 40  # parameters, up to which fits are cheap
 CELLS = 32  # along each axis; points that share a cell are one point to a model of the whole space
 HIGHEST_DEGREE = 4  # degrees 1 and 2 are always fitted
 COVERED = 0.9  # the share of a range that the trials must span for a bound on the whole of it
@@ -27,20 +28,25 @@ COVERED_IF_EXACT = 0.5
 
 class Surrogate:
     def __init__(self, evidence: Evidence) -> None:
-        self._evidence = evidence
+        self._evidence, self._trials = evidence, len(evidence.samples[0])
         self._parameters = [p for p in evidence.parameters if evidence.table.moved[:, p.index].any()]
         self.fit: SparseFit | None = None
         finite = np.flatnonzero(np.isfinite(evidence.table.losses))
         cells = np.rint((evidence.table.points[finite] - evidence.centre) * CELLS)
         distinct = np.zeros(len(finite), dtype=bool)
-        distinct[list({cell.tobytes(): i for i, cell in reversed(list(enumerate(cells + 0.0)))}.values())] = (
-            True
-        )
+        firsts = {cell.tobytes(): at for at, cell in reversed(list(enumerate(cells + 0.0)))}
+        distinct[list(firsts.values())] = True
         # Crowded points would lend a poor model false weight, but they can complete an exact one.
-        if evidence.noise == 0 or math.isnan(evidence.noise):
+        if not evidence.noisy and len(self._parameters) <= FEW:
             self._fit_to(np.concatenate([_thinned(finite[distinct]), finite[~distinct]])[:MOST_ROWS])
         if not self.exact and (self.fit is None or not distinct.all()):
             self._fit_to(_thinned(finite[distinct]))
+
+    def renewed(self) -> Surrogate:
+        """To steer probes by. A large model that has proved inexact only gives hints, and is not refitted."""
+        evidence = self._evidence
+        hints_only = self.fit and not self.exact and len(self._parameters) > FEW and not evidence.noisy
+        return self if hints_only or self._trials == len(evidence.samples[0]) else Surrogate(evidence)
 
     @property
     def exact(self) -> bool:
@@ -90,8 +96,8 @@ class Surrogate:
         self._width = len(needed)
 
         self._factors = [Factor(p.index, place) for p in self._parameters for place in self._levels(p)]
-        self._factor_columns = np.column_stack([self._factor(f, points[:, f.index]) for f in self._factors])
-        owners = np.array([factor.index for factor in self._factors])
+        self._factor_columns = np.column_stack([self._factor(f, points[:, f.owner]) for f in self._factors])
+        owners = np.array([factor.owner for factor in self._factors])
         losses = evidence.table.losses[rows]
         self.fit = SparseFit(columns[:, needed], columns[:, ~needed], self._factor_columns, owners, losses)
         # What the model misses beyond noise, judged where a line goes: far from the centre.
@@ -106,7 +112,7 @@ class Surrogate:
 
     def _factor(self, factor: Factor, places: Array) -> Array:
         """0 at the centre and 1 at the factor's place."""
-        parameter = self._evidence.parameters[factor.index]
+        parameter = self._evidence.parameters[factor.owner]
         if parameter.ordered:
             return (places - parameter.home) / (factor.place - parameter.home)
         return (places == factor.place).astype(float)
@@ -116,7 +122,7 @@ class Surrogate:
         if not parameter.ordered:
             return (places[:, None] == self._levels(parameter)).astype(float)
         levels = self._evidence.space.levels[parameter.index] or math.inf
-        degree = int(min(HIGHEST_DEGREE, levels - 1))
+        degree = int(min(HIGHEST_DEGREE if len(self._parameters) <= FEW else 2, levels - 1))
         powers = legvander(2 * np.append(places, parameter.home) - 1, degree)[:, 1:]
         return powers[:-1] - powers[-1]
 

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from basinwise.landscape.evidence import Evidence, Moves
+from basinwise.landscape.analysis.evidence import Evidence, Moves
 from basinwise.space import Array
 from basinwise.trials import Trial
 
@@ -65,7 +65,7 @@ class Prober:
         return len(trials)
 
     def _check_centre(self) -> None:
-        """Many points may well fail; if the best one does too, this is not the objective that was searched."""
+        """Many points may well fail; if the best one does too, it is not the objective searched."""
         self._failures_in_a_row = 0
         self.repeat([{}])
         if self._failures_in_a_row:

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from basinwise.landscape.evidence import Evidence
+from basinwise.landscape.analysis.evidence import Evidence
+from basinwise.landscape.analysis.inert import inert_parameters
+from basinwise.landscape.analysis.lines import Line, measured_line
+from basinwise.landscape.analysis.parameters import Parameter
+from basinwise.landscape.analysis.surrogate import Surrogate
+from basinwise.landscape.analysis.verdicts import threshold_of, verdict_of
 from basinwise.landscape.findings import Effect, Effects, Slice, Verdict
-from basinwise.landscape.inert import inert_parameters
-from basinwise.landscape.lines import Line, measured_line
-from basinwise.landscape.parameters import Parameter
-from basinwise.landscape.surrogate import Surrogate
-from basinwise.landscape.verdicts import threshold_of, verdict_of
 
 ORDER = {"matters": 0, "unknown": 1, "negligible": 2}
 

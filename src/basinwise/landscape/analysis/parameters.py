@@ -47,7 +47,7 @@ class Parameter:
 
     @property
     def ends(self) -> list[float]:
-        """The ends of the range that are worth a visit, the farther first; all other options, if unordered."""
+        """The ends of the range that are worth a visit, the farther first; or all other options."""
         if not self.ordered:
             return [place for place in self.places.tolist() if place != self.home]
         ends = sorted(self.places[[0, -1]].tolist(), key=lambda end: -abs(end - self.home))

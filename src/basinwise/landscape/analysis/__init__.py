@@ -1,0 +1,1 @@
+"""From the trials to the findings. Nothing here evaluates the objective."""

@@ -1,0 +1,112 @@
+"""The fewest changes to the user's baseline that keep nearly all of the gain."""
+
+from __future__ import annotations
+
+import itertools
+import math
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from basinwise.errors import InputError
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.findings import Simplest
+from basinwise.space import Array, Space
+
+SLACK = 0.05  # the share of the gain that may be given up
+LEAST_REPEATS = 3  # under noise, for a point to be believed
+
+
+def baseline_numbers(space: Space, baseline: Any) -> Array:
+    """A variable that the baseline leaves out takes its start."""
+    if isinstance(baseline, Mapping) and not space.lone:
+        starts = {
+            name: v.start
+            for name, v in space.variables.items()
+            if v.start is not ... and name not in baseline
+        }
+        shapes = {name: space.variables[name].dims for name in starts}
+        baseline = {
+            name: np.broadcast_to(v, shapes[name]) if shapes[name] else v for name, v in starts.items()
+        } | dict(baseline)
+    try:
+        numbers = space.encode(baseline)
+    except InputError as error:
+        raise InputError(f"in baseline, {error}") from None
+    if not space.allows(numbers):
+        raise InputError(f"the baseline {baseline!r} breaks a constraint")
+    return numbers
+
+
+class Reverts:
+    """The ways back from the centre to the baseline. A variable that only one has follows its parent."""
+
+    def __init__(self, evidence: Evidence, baseline: Array) -> None:
+        self._evidence, self._baseline = evidence, baseline
+        evidence.anchor(baseline)
+        point = evidence.space.points(baseline)
+        differs = evidence.space.active(point) & (point != evidence.centre)
+        self.places = {int(index): float(point[index]) for index in np.flatnonzero(differs)}
+        self._riders = {index for index in self.places if not evidence.active[index]}
+        self.differing = [index for index in self.places if index not in self._riders]
+
+    def moves(self, undone: set[int] | list[int]) -> Moves:
+        return {index: self.places[index] for index in (*undone, *self._riders)}
+
+    def change(self, undone: set[int] | list[int]) -> float:
+        """NaN if it has not been evaluated, and infinite if it is forbidden."""
+        if (row := self._evidence.row_of(self.moves(undone))) is None:
+            return math.nan if self._evidence.allows(self.moves(undone)) else math.inf
+        return float(self._evidence.changes[row])
+
+    def slack(self, threshold: float) -> float:
+        gain = self.change(self.differing)
+        return max(SLACK * gain, 0) if math.isfinite(gain) else threshold
+
+    def margin(self, row: int) -> float:
+        """What noise may add to a row's change."""
+        evidence, counts = self._evidence, self._evidence.table.counts
+        return (
+            1.5 * evidence.noise * math.sqrt(1 / max(counts[row], 1) + 1 / counts[CENTRE])
+            if evidence.noisy
+            else 0
+        )
+
+    def best_known(self, slack: float) -> tuple[int, set[int]]:
+        """The row that undoes most within the slack, and what it undoes."""
+        evidence, table = self._evidence, self._evidence.table
+        target = evidence.centre.copy()
+        target[list(self.places)] = list(self.places.values())
+        between = (~table.moved | (table.points == target)).all(axis=1)
+        believed = table.counts >= (LEAST_REPEATS if evidence.noisy else 1)
+        rows = np.flatnonzero(between & believed).tolist()
+        rows = [row for row in rows if evidence.changes[row] <= max(slack, self.margin(row))]
+        undone = table.moved[:, self.differing]
+        row = min([CENTRE, *rows], key=lambda row: (-undone[row].sum(), evidence.changes[row]))
+        return row, set(itertools.compress(self.differing, undone[row]))
+
+    def simplest(self, threshold: float) -> Simplest:
+        evidence, space, slack = self._evidence, self._evidence.space, self.slack(threshold)
+        row, undone = self.best_known(slack)
+        x = space.decode(evidence.numbers(evidence.moves_of(row)))
+        before, after = space.flatten(space.decode(self._baseline)), space.flatten(x)
+        costs = {
+            i: self.change(undone | {i})
+            for i in self.differing
+            if i not in undone and space.names[i] in after
+        }
+        names = [space.names[i] for i in sorted(costs, key=lambda i: -np.nan_to_num(costs[i]))]
+        gain, best = self.change(self.differing), evidence.table.losses[CENTRE]
+        kept = 1.0 if gain <= 0 or row == CENTRE else math.nan
+        if 0 < gain < math.inf:
+            kept = min(1, 1 - evidence.changes[row] / gain)
+        return Simplest(
+            x,
+            {name: (before[name], after[name]) for name in names},
+            float(evidence.sign * evidence.table.losses[row]),
+            float(evidence.sign * (best + gain)),
+            float(kept),
+            len(self.differing),
+            all(cost > slack for cost in costs.values()),
+        )

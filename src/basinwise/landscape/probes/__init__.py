@@ -1,0 +1,1 @@
+"""Which further points to evaluate: those where the analysis is least sure."""
