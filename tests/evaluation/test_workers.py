@@ -15,7 +15,7 @@ import pytest
 import basinwise as bw
 
 NUMBERS = bw.Int(0, 5)
-EACH_ONCE = {"start": list(range(6)), "budget": 6, "noisy": False}
+EACH_ONCE = {"start": list(range(6)), "budget": 6, "noisy": False, "strategy": "random"}
 
 
 def test_a_worker_that_dies_fails_its_trial_and_no_other():
@@ -110,7 +110,7 @@ def test_a_closure_works_in_a_script_without_a_main_guard(tmp_path):
         "shift = 3\n"
         "space = bw.Choice([lambda: 1, lambda: 2])\n"
         "objective = lambda f: print('inside') or helper.twice(f()) + shift\n"
-        "print(bw.minimize(objective, space, workers=2, noisy=False).fun)\n"
+        "print(bw.minimize(objective, space, workers=2, noisy=False, strategy='random').fun)\n"
     )
     done = subprocess.run(
         [sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=True
