@@ -62,7 +62,7 @@ def effects(runs):
     )
     for noise, disturb in NOISES.items():
         rows = {0: [], 40: [], 200: []}
-        for seed in range(runs):
+        for seed in range(runs if noise in ("none", "normal 0.1") else runs // 4):
             rng = np.random.default_rng(seed)
             truth = tuning_job(rng)
 

@@ -99,35 +99,50 @@ def _fit_in(sample: Sample, metric: Array, misses: Array, degree: int) -> tuple[
 
     coefficients = solve_triangular(triangle, solution.triangle[:-1, -1]) / solution.scales
     residuals = rises - design @ coefficients
-    orthonormal = solve_triangular(
-        triangle, (design * solution.weights[:, None] / solution.scales).T, trans="T"
-    )
-    influence = (solve_triangular(triangle, orthonormal) / solution.scales[:, None]).T
-    # The jackknife: a point's error is how far the others miss it, and at least what the model allows.
-    spare = np.maximum(1 - (orthonormal**2).sum(axis=0), 1e-10)
-    spare_points = len(rises) - design.shape[1]
-    least = np.maximum(solution.scatter * math.sqrt(1 + 4 / spare_points), floors * solution.weights)
-    errors = np.maximum(np.abs(residuals) * solution.weights / spare, least)
-    if solution.scatter > LACK_OF_FIT * noise:  # what noise does not explain does not average out
-        shares = (influence[:, size + 1 : terms_of(size)] ** 2).sum(axis=1)
-        shares /= shares.sum()
-        errors *= math.sqrt(max(1, 1 / (shares**2).sum() / design.shape[1]))
-    # The next even term hides in the Hessian rather than in the residuals, so its share is estimated apart.
-    even = np.linalg.norm(z, axis=1) ** (degree // 2 * 2 + 2) * solution.weights
-    outside = even - (orthonormal @ even) @ orthonormal
-    bias = even @ influence * (outside @ (residuals * solution.weights)) / (outside @ outside or math.inf)
+    wobbles = _wobbles(sample, z, design, residuals, solution, degree)
+    cubics = np.abs(coefficients[terms_of(size) : terms_of(size, 3)])
     basin = Basin(
         metric,
         *derivatives(coefficients, size),
-        *derivatives(np.vstack([influence * errors[:, None], bias]), size),
+        *derivatives(wobbles, size),
         solution.scatter,
         solution.reach,
         degree,
-        np.abs(coefficients[terms_of(size) : terms_of(size, 3)]).max()
-        if degree > 2
-        else solution.scatter / solution.reach**3,
+        cubics.max() if degree > 2 else solution.scatter / solution.reach**3,
     )
     return solution.deviance, basin, residuals
+
+
+def _wobbles(
+    sample: Sample, z: Array, design: Array, residuals: Array, solution: _Solution, degree: int
+) -> Array:
+    """Independent errors of the coefficients: one from each point, and two that residuals hardly show."""
+    (count, size), terms = z.shape, design.shape[1]
+    triangle, weights = solution.triangle[:-1, :-1], solution.weights
+    orthonormal = solve_triangular(triangle, (design * weights[:, None] / solution.scales).T, trans="T")
+    influence = (solve_triangular(triangle, orthonormal) / solution.scales[:, None]).T
+    shares = (influence[:, size + 1 : terms_of(size)] ** 2).sum(axis=1)  # of each point in the Hessian
+    shares /= shares.sum()
+
+    # The jackknife: a point's error is how far the others miss it, and at least what the model allows.
+    misses = np.abs(residuals) / np.maximum(1 - (orthonormal**2).sum(axis=0), 1e-10)
+    least = np.maximum(solution.scatter * math.sqrt(1 + 4 / (count - terms)), sample.floors * weights)
+    errors = np.maximum(misses * weights, least)
+    if solution.scatter > LACK_OF_FIT * sample.noise:  # what noise does not explain does not average out
+        errors *= math.sqrt(max(1, 1 / (shares @ shares) / terms))
+
+    # The next even term hides in the Hessian.
+    distances = np.linalg.norm(z, axis=1)
+    even = distances ** (degree // 2 * 2 + 2) * weights
+    outside = even - (orthonormal @ even) @ orthonormal
+    hidden = even @ influence * (outside @ (residuals * weights)) / (outside @ outside or math.inf)
+
+    # Points that crowd to one side give the Hessian there. Their miss at the centre shows how it changes.
+    middle, lopsided = shares @ z, np.zeros(terms)
+    if middle @ middle > 4 * shares @ ((z - middle) ** 2).sum(axis=1):
+        squares = np.eye(size)[np.triu_indices(size)]
+        lopsided[size + 1 : terms_of(size)] = squares * 3 * misses[distances.argmin()] / (middle @ middle)
+    return np.vstack([influence * errors[:, None], hidden, lopsided])
 
 
 def _solve(

@@ -75,8 +75,8 @@ def _fitted(patch: Patch) -> Curvature:
         slopes, numbers[patch.floats], out=np.zeros(size), where=evidence.space.ranges.log[patch.floats]
     )
     systematic = patch.drift + patch.misfit * (not evidence.noisy)
-    hessians = np.concatenate([[basin.hessian], basin.hessian_wobbles, [basin.hessian * systematic / 2]])
-    gradients = np.vstack([basin.gradient, basin.gradient_wobbles, np.zeros(size)]) @ basin.metric
+    hessians = np.concatenate([[basin.hessian], basin.hessian_wobbles])
+    gradients = np.vstack([basin.gradient, basin.gradient_wobbles]) @ basin.metric
     in_cube = basin.metric.T @ hessians @ basin.metric
     in_units = (in_cube - np.eye(size) * (gradients * bends)[:, None]) / np.outer(slopes, slopes)
     in_units = (in_units + in_units.swapaxes(1, 2)) / 2
@@ -84,13 +84,16 @@ def _fitted(patch: Patch) -> Curvature:
         volume = np.abs(np.linalg.eigvalsh(in_units[0]))[::-1][: max(1, basin.resolved.sum())]
         in_units /= math.exp(np.log(np.maximum(volume, 1e-300)).mean())
 
+    # Without noise, the error comes from higher terms, which no single entry can be trusted to escape.
+    least_error = systematic + (0 if evidence.noisy else min(basin.error, 1) / 4)
+    stiffness = np.sqrt(np.abs(np.diag(in_units[0])))
     held = np.minimum(patch.step - patch.lower, patch.upper - patch.step) <= ON_BOUND
     bound = held & (np.abs(patch.step) <= _far(patch))
     return Curvature(
         names,
         _quality(patch, basin, names, bound, basin.error + systematic),
         evidence.sign * in_units[0],
-        np.linalg.norm(in_units[1:], axis=0),
+        np.hypot(np.linalg.norm(in_units[1:], axis=0), least_error * np.outer(stiffness, stiffness)),
         _directions(in_cube, names),
         _inverse(basin, bound, gradients[0] * bends) * np.outer(slopes, slopes),
         patch.loss,

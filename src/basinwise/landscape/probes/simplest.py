@@ -13,7 +13,7 @@ from basinwise.landscape.analysis.simplest import LEAST_REPEATS, Reverts
 from basinwise.landscape.probes.prober import Prober
 
 MOST_PAIRED = 8  # changes among which pairs are undone together
-TRIFLE = 0.1  # of the slack
+HEAD_START = 0.1  # the share of the slack that a known point may have used
 
 
 class Undoing:
@@ -36,22 +36,26 @@ class Undoing:
         costs = {index: _cost(survey, index, reverts.places[index]) for index in differing}
         order = sorted(differing, key=lambda index: np.nan_to_num(costs[index], nan=slack))
         self._dear = {index for index in order if costs[index] > 2 * slack}
-        self._undone = reverts.best_known(TRIFLE * slack)[1]
+        self._undone = reverts.best_known(HEAD_START * slack)[1]
         # Trifles go first, so that the slack is not spent on one change in place of many.
-        for limit in (TRIFLE * slack, slack) if np.isnan(list(costs.values())).any() else (slack,):
-            self._undo([index for index in order if index not in self._undone], limit)
+        if np.isnan(list(costs.values())).any() and not evidence.noisy:
+            self._undo(order, slack, each=slack / len(order))
+        self._undo(order, slack, each=math.inf)
         while prober.left:
             left = [index for index in order if index not in self._undone]
             pairs = itertools.combinations(left, 2) if len(left) <= MOST_PAIRED and not evidence.noisy else ()
             if not any(self._try(set(group), slack) for group in (*zip(left, strict=True), *pairs)):
                 break
 
-    def _undo(self, group: list[int], limit: float) -> None:
+    def _undo(self, group: list[int], slack: float, each: float) -> None:
+        """`each` is the most that one change may cost, on average."""
+        group = [index for index in group if index not in self._undone]
         if not group or not self._prober.left:
             return
+        limit = min(slack, np.nan_to_num(self._reverts.change(self._undone)) + each * len(group))
         if (self._dear.intersection(group) or not self._try(set(group), limit)) and len(group) > 1:
-            self._undo(group[: len(group) // 2], limit)
-            self._undo(group[len(group) // 2 :], limit)
+            self._undo(group[: len(group) // 2], slack, each)
+            self._undo(group[len(group) // 2 :], slack, each)
 
     def _try(self, group: set[int], limit: float) -> bool:
         row = self._measure(self._undone | group, limit)
