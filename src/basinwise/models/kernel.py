@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import math
+
 import numpy as np
 
 from basinwise.space import Array, Space
 
 LONGEST_CODE = 24  # a choice with more options gets codes that are only nearly equidistant
-CHOICE_GAP = 0.6  # between two options, as a share of an ordered variable's range
+CHOICE_GAP = 0.35  # between two options, as a share of an ordered variable's range
 
 
 class Features:
@@ -41,15 +43,19 @@ def _codes(options: int) -> Array:
 
 
 class Kernel:
-    """Between scaled features, with the trend centred on the origin."""
+    """Between scaled features, with the trend centred on the origin.
+
+    The rough term is (1 + r + c·r²)·exp(−r): Matérn's 3/2, which suits kinks, at c = 0, and his 5/2 at 1/3.
+    """
 
     def __init__(self, logs: Array) -> None:
-        self.rough, self.linear, self.squares, self.products, self.sharpness = np.exp(logs)
+        self.rough, self.linear, self.squares, self.products, self.sharpness, odds = np.exp(logs)
+        self.smooth = odds / (1 + odds) / 3
 
     def __call__(self, left: Array, right: Array) -> Array:
         inner = left @ right.T
         distance = self._distance(left, right, inner)
-        covariance = (self.rough + distance * (self.rough + self.rough / 3 * distance)) * np.exp(-distance)
+        covariance = (1 + distance * (1 + self.smooth * distance)) * np.exp(math.log(self.rough) - distance)
         covariance += inner * (self.linear + self.products * inner)
         covariance += (self.squares * left**2) @ (right**2).T
         return covariance
@@ -61,17 +67,18 @@ class Kernel:
         return self.rough + trend
 
     def derivatives(self, rows: Array, weights: Array, inverse: Array) -> tuple[Array, Array]:
-        """K′·weights and trace(inverse·K′), for the log of each parameter and then of each feature's scale."""
+        """K′·weights and trace(inverse·K′), by each parameter, then by the log of each feature's scale."""
         inner, squared = rows @ rows.T, rows**2
         distance = self._distance(rows, rows, inner)
         decay = self.rough * np.exp(-distance)
-        slope = (1 + distance) * decay / -3  # dk/dr, divided by r
+        slope = (2 * self.smooth - 1 - self.smooth * distance) * decay  # dk/dr, divided by r
         by_parameter = [
-            (1 + distance * (1 + distance / 3)) * decay,
+            (1 + distance * (1 + self.smooth * distance)) * decay,
             self.linear * inner,
             self.squares * squared @ squared.T,
             self.products * inner**2,
             slope * distance**2,
+            self.smooth * (1 - 3 * self.smooth) * distance**2 * decay,
         ]
         # By the scale of feature z, K′ = slope·(z − z′)² + trend·z·z′ + 4·squares·z²·z′².
         slope *= self.sharpness**2
@@ -88,19 +95,20 @@ class Kernel:
             np.concatenate([[np.vdot(each, inverse) for each in by_parameter], traces]),
         )
 
-    def _distance(self, left: Array, right: Array, inner: Array) -> Array:
-        squared = (left**2).sum(axis=1)[:, None] - 2 * inner
-        squared += (right**2).sum(axis=1)
-        return self.sharpness * np.sqrt(np.abs(squared, out=squared), out=squared)
-
     def expansion(self, row: Array, rows: Array, weights: Array, along: Array) -> tuple[Array, Array]:
         """The gradient and Hessian at `row` of the weighted sum of covariances, along some features."""
         offsets = row - rows
         distance = self.sharpness * np.sqrt((offsets**2).sum(axis=1))
-        decay = weights * self.rough * self.sharpness**2 / 3 * np.exp(-distance)
-        slope, trend = decay * (1 + distance), weights * (self.linear + 2 * self.products * (rows @ row))
+        decay = weights * self.rough * self.sharpness**2 * np.exp(-distance)
+        slope = (2 * self.smooth - 1 - self.smooth * distance) * decay
+        bend = (self.smooth + (1 - 3 * self.smooth) / (distance + 1e-12)) * self.sharpness**2 * decay
+        trend = weights * (self.linear + 2 * self.products * (rows @ row))
         row, rows, offsets = row[along], rows[:, along], offsets[:, along]
         squares = 2 * self.squares * (weights @ rows**2)
-        gradient = trend @ rows - slope @ offsets + squares * row
-        hessian = 2 * self.products * (rows.T * weights) @ rows + np.diag(squares - slope.sum())
-        return gradient, hessian + self.sharpness**2 * (offsets.T * decay) @ offsets
+        hessian = 2 * self.products * (rows.T * weights) @ rows + (offsets.T * bend) @ offsets
+        return trend @ rows + slope @ offsets + squares * row, hessian + np.diag(squares + slope.sum())
+
+    def _distance(self, left: Array, right: Array, inner: Array) -> Array:
+        squared = (left**2).sum(axis=1)[:, None] - 2 * inner
+        squared += (right**2).sum(axis=1)
+        return self.sharpness * np.sqrt(np.abs(squared, out=squared), out=squared)

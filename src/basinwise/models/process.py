@@ -25,13 +25,15 @@ PRIORS = np.array(
         (0.0, 3.0, 1.5, -20.0, 5.0),  # the kernel's rough term,
         (-1.0, 2.0, 1.5, -12.0, 8.0),  # linear term,
         (-1.0, 3.0, 1.5, -12.0, 8.0),  # squares,
-        (-2.0, 3.0, 1.5, -20.0, 8.0),  # products
-        (0.3, 0.8, 0.4, -2.0, 4.0),  # and sharpness
+        (-2.0, 3.0, 1.5, -20.0, 8.0),  # products,
+        (0.3, 0.8, 0.4, -2.0, 4.0),  # sharpness
+        (-1.0, 2.5, 1.5, -6.0, 10.0),  # and odds of being smooth
     ]
 )
 NOISY_PRIOR = (-2.0, 2.0, 1.0, -12.0, 6.0)
 SCALE_PRIOR = (0.0, 0.7, 0.4, -5.0, 4.0)
-POWER, NOISE, SLACK, KERNEL, SCALES = 0, 1, 2, slice(3, 8), slice(8, None)
+POWER, NOISE, SLACK, KERNEL, SCALES = 0, 1, 2, slice(3, 9), slice(9, None)
+MOST_SLACK = 0.15  # as a share of the gap; unchecked, it would explain every poor value away
 JITTER = 1e-12  # relative to the prior variance
 
 
@@ -73,6 +75,9 @@ class Process:
             self._condition(offsets, values)
             if steps and self._residuals.any():
                 self._settings = self._improved(values)
+        # The slack serves the mean alone. Left in the deviation, it would invite visits to known poor points.
+        self._errors = self._nugget * self._shares
+        self._whitener = _whitener(self._prior, self._errors)
 
     def mean(self, points: Array) -> Array:
         """The expected value, warped: `warp.inverse` gives the objective's units."""
@@ -125,13 +130,14 @@ class Process:
         warped = self.warp(values)
         gaps = (warped - warped.min()) ** 2
         self._nugget = np.exp(self._settings[NOISE])
-        self._slack = np.exp(self._settings[SLACK]) * gaps / (gaps.mean() or 1)
-        self._errors = self._nugget * self._shares + self._slack
+        self._typical_gap = gaps.mean() or 1.0
+        self._slack = np.exp(self._settings[SLACK]) * gaps / self._typical_gap
         self._kernel = Kernel(self._settings[KERNEL])
         self._stretch = self.scales[self._features.owners] / self._radius
         self._rows = offsets * self._stretch
         self._constant = self._kernel.variance(self._rows).mean()  # leaves the overall level free
-        self._whitener = _whitener(self._covariance(self._rows, self._rows), self._errors)
+        self._prior = self._covariance(self._rows, self._rows)
+        self._whitener = _whitener(self._prior.copy(), self._nugget * self._shares + self._slack)
         self._level = warped.mean() if gaps.any() else warped[0]
         self._residuals = self._whitener @ (warped - self._level)
         self._weights = self._residuals @ self._whitener
@@ -157,7 +163,9 @@ class Process:
         # Extra stiffness where the slope is steep keeps a step near its stride, without bending the rest.
         stiffness = 1 + self._leeway**-2 + np.abs(slopes) / (2 * self._stride)
         step = np.clip(_solved(stiffness, shifts, slopes), -self._stride, self._stride)
-        return np.clip(self._settings + step, self._least, self._most)
+        most = self._most.copy()
+        most[SLACK] = min(most[SLACK], np.log(MOST_SLACK**2 * self._typical_gap / self._amplitude))
+        return np.clip(self._settings + step, self._least, most)
 
 
 def _fixed(value: float) -> tuple[float, ...]:

@@ -1,4 +1,4 @@
-"""A monotone map of the values that keeps a few terrible ones from drowning the differences among the good."""
+"""A monotone map of the values that keeps terrible ones from drowning the differences among the good."""
 
 from __future__ import annotations
 
