@@ -106,7 +106,7 @@ def test_a_closure_works_in_a_script_without_a_main_guard(tmp_path):
     (tmp_path / "helper.py").write_text("def twice(n): return 2 * n")
     (tmp_path / "script.py").write_text(
         "import basinwise as bw, helper\n"
-        "print('top')\n"
+        "print('top', flush=True)\n"
         "shift = 3\n"
         "space = bw.Choice([lambda: 1, lambda: 2])\n"
         "objective = lambda f: print('inside') or helper.twice(f()) + shift\n"
@@ -115,7 +115,7 @@ def test_a_closure_works_in_a_script_without_a_main_guard(tmp_path):
     done = subprocess.run(
         [sys.executable, tmp_path / "script.py"], capture_output=True, text=True, check=True
     )
-    assert (sorted(done.stdout.split()), done.stderr) == (["5.0", "inside", "inside", "top"], "")
+    assert ("".join(done.stdout.split()), done.stderr) == ("topinsideinside5.0", "")
 
 
 @pytest.mark.parametrize(
