@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from basinwise.strategies.protocol import Plan, Step, Task
 from basinwise.strategies.searches.bits.annealing import anneal
 from basinwise.strategies.searches.bits.bisection import Bisection
-from basinwise.strategies.searches.bits.cube import draw
+from basinwise.strategies.searches.bits.cube import Spare, draw, random_parts
 from basinwise.strategies.searches.bits.design import design
 from basinwise.strategies.searches.bits.guided import Guided
 from basinwise.strategies.searches.bits.linkage import Linkage
@@ -18,65 +19,72 @@ from basinwise.strategies.searches.bits.plateau import Plateau
 from basinwise.strategies.searches.bits.survey import Survey
 
 MOST_MODELLED = 256  # bits; beyond that a model costs too much and sees too little
-FIRST_POINTS = 11  # spread out, for the process to start from
-LEAST_PATIENCE = 50
+FIRST_POINTS = 11  # spread out, for the guided descent to start from
+PLATEAU_PATIENCE = 200  # at least; a step that needs five bits right at once takes about so long
 LONGEST_REPLAY = 10_000  # evaluations
 # In evaluations for each bit:
-OPENING = 2  # before anything is spent on the test for pairs
-DESIGN = 8  # what learning the pairs typically takes
+OPENING = 2  # of guided descent, and of annealing, before the pairs are learnt
+DESIGN = 8  # what learning them typically takes
 SHORTEST_TURN = 4
-PRE = 2
 
 
 def plan(task: Task) -> Plan:
     history, size, began = task.history, task.space.size, task.history.size
     while history.best < 0:
         yield draw(task)
-    every, small = np.arange(size), size <= MOST_MODELLED
-    guided = Guided(task, every) if small else None
+    guided = Guided(task, np.arange(size)) if size <= MOST_MODELLED else None
     spare = guided.step if guided else partial(draw, task)
 
-    # Structure that a few evaluations can prove has a search of its own.
+    # Structure that a few evaluations can show has a search of its own.
     survey = Survey(task, spare)
-    additive = (task.remaining > size or not small) and (yield from survey.additive())
-    if not additive:
-        for _ in range(min(FIRST_POINTS, task.budget // 4) - history.size):
-            yield draw(task)
-    plateau = Plateau(task) if (yield from survey.flat()) else None
-    bisection = Bisection(task, additive)
-    if plateau:
-        yield from _while_improving(task, plateau.step, max(size, LEAST_PATIENCE))
-    elif additive or not small:
+    additive = (task.remaining > size or not guided) and (yield from survey.additive())
+    bisection = Bisection(task, additive=True)
+    for _ in range(0 if additive else min(FIRST_POINTS, task.budget // 4) - history.size):
+        yield draw(task)
+    plateau, few_matter = None, False
+    if (yield from survey.flat()):
+        plateau, patience = Plateau(task), max(SHORTEST_TURN * size, PLATEAU_PATIENCE)
+        yield from _while_improving(task, plateau.step, min(patience, task.remaining // 4))
+    elif additive:
         yield from bisection.run(survey.parts, spare)
+    elif not guided or (yield from survey.mostly_idle()):
+        few_matter = yield from _screen(task, spare)
     if guided:
         for _ in range(OPENING * size):
             yield guided.step()
         if task.remaining > DESIGN * size and (yield from survey.pairwise()):
-            yield from anneal(task, every, PRE * size)
+            yield from anneal(task, OPENING * size)
             yield from design(task)
 
-    # From here on the general searches take turns, which lengthen with the run.
+    # From here on the searches take turns, which lengthen with the run.
     tangled = False
     while True:
-        live = np.flatnonzero(~bisection.idle)
-        among = live if not small and 0 < len(live) <= MOST_MODELLED else every
-        turn = max(SHORTEST_TURN * len(among), min(history.size // 3, LONGEST_REPLAY))
-        if len(among) <= MOST_MODELLED:
-            guided = guided if small and guided else Guided(task, among)
+        turn = max(SHORTEST_TURN * size, min(history.size // 3, LONGEST_REPLAY))
+        if guided:
             yield from _while_improving(task, guided.step, turn)
-        yield from anneal(task, among, turn)
+        yield from anneal(task, turn)
         if plateau:
             yield from _while_improving(task, plateau.step, turn)
-        elif len(among) < size:  # bits that did nothing may matter by now
-            bisection = Bisection(task, additive=False)
-            yield from bisection.run([np.setdiff1d(every, among)], spare)
-            bisection.idle[among] = False
+        elif few_matter:
+            few_matter = yield from _screen(task, spare)
         elif not tangled:
-            linkage = Linkage(task)
-            yield from linkage.run(spare)
-            tangled = linkage.tangled
+            tangled = yield from Linkage(task).run(spare)
         if history.size - began > LONGEST_REPLAY:
             task.retire()
+
+
+def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:
+    """Find the bits that matter and search among them, while that pays. Returns whether they are few."""
+    matter, before = np.zeros(task.space.size, bool), np.inf
+    while task.history.best_value < before:
+        before, bisection = task.history.best_value, Bisection(task, additive=False)
+        # If many bits matter, a sweep soon does better than further splits.
+        yield from islice(bisection.run(random_parts(task), spare), max(task.space.size // 4, MOST_MODELLED))
+        among = np.flatnonzero(matter := matter | ~bisection.idle)
+        if not 0 < len(among) <= min(MOST_MODELLED, task.space.size / 2):
+            return False
+        yield from _while_improving(task, Guided(task, among).step, SHORTEST_TURN * len(among))
+    return True
 
 
 def _while_improving(task: Task, step: Callable[[], Step], patience: int) -> Plan:

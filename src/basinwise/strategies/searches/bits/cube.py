@@ -12,6 +12,7 @@ from basinwise.strategies.protocol import Plan, Step, Task
 # Gives work to a worker that would otherwise wait for another's value.
 Spare = Callable[[], Step]
 SWAP_TRIES = 20
+PARTS = 5
 
 
 def point_of(bits: Array) -> Array:
@@ -38,6 +39,12 @@ def allowed_move(task: Task, bits: Array, bit: int) -> list[int]:
         if other != bit and task.allows(point_of(flipped(bits, [bit, other]))):
             return [bit, other]
     return []
+
+
+def random_parts(task: Task) -> list[Array]:
+    """The bits in a few parts. An odd size keeps equal effects of opposite signs from cancelling."""
+    length = max(1, (task.space.size // PARTS - 1) | 1)
+    return np.split(task.rng.permutation(task.space.size), length * np.arange(1, PARTS))
 
 
 def rounding(*values: float) -> float:

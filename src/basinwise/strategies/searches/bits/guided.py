@@ -23,6 +23,7 @@ BROODS, BROOD = 3, 60  # generations of candidates, and their size
 GOOD_FLIPS, GOOD_MOVES = 3.5, 8  # the typical rank of a parent
 OPTIMISM, WHIM = 2.4, 0.4  # in deviations of the process: log-normal, drawn anew with each fit
 PATIENCE, LEAST_PATIENCE = 0.5, 10  # steps without progress: for each bit, and at least
+OUTLIER = 2  # gaps beyond so many medians count by their logarithm
 KICK = 0.2  # the share of bits flipped for a new descent
 
 
@@ -37,7 +38,7 @@ class Guided:
     """Only the bits in `among` are modelled and moved."""
 
     def __init__(self, task: Task, among: Array) -> None:
-        self._task, self.among, self._process = task, among, HammingProcess(len(among))
+        self._task, self._among, self._process = task, among, HammingProcess(len(among))
         self._best_value, self._steps_left = math.inf, 0
 
     def step(self) -> Step:
@@ -46,7 +47,7 @@ class Guided:
             self._best_value = task.history.best_value
             self._descent = _Descent(best_bits(task), self._best_value)
             self._steps_left -= HASTE
-        elif self._descent.stalled >= max(LEAST_PATIENCE, PATIENCE * len(self.among)):
+        elif self._descent.stalled >= max(LEAST_PATIENCE, PATIENCE * len(self._among)):
             self._descent, self._steps_left = _Descent(self._kicked(), math.inf), 0
         if self._steps_left <= 0:
             self._refit()
@@ -57,7 +58,7 @@ class Guided:
             if point.tobytes() not in self._asked and not task.known(point):
                 break
         else:
-            descent.stalled = LEAST_PATIENCE + len(self.among)
+            descent.stalled = LEAST_PATIENCE + len(self._among)
         self._asked.add(point.tobytes())
         gains = shortlist.take(index)
         value = yield point
@@ -71,16 +72,16 @@ class Guided:
 
     def _kicked(self) -> Array:
         bits = best_bits(self._task)
-        for bit in self._task.rng.permutation(self.among)[: 2 + int(KICK * len(self.among))]:
+        for bit in self._task.rng.permutation(self._among)[: 2 + int(KICK * len(self._among))]:
             bits = flipped(bits, allowed_move(self._task, bits, bit))
         return bits
 
     def _refit(self) -> None:
         task, history = self._task, self._task.history
         self._centre = point_of(self._descent.bits)
-        centre = self._descent.bits[self.among]
+        centre = self._descent.bits[self._among]
         rows = np.union1d(history.best, np.arange(max(0, history.size - RECENT), history.size))
-        bits = history.points[np.ix_(rows, self.among)] > 0.5
+        bits = history.points[np.ix_(rows, self._among)] > 0.5
         remoteness = np.count_nonzero(bits != centre, axis=1) + AGEING * (history.size - rows) / len(centre)
         nearest = np.argsort(np.where(rows == history.best, -1, remoteness), kind="stable")[:ROWS]
         values = history.values[rows[nearest]]
@@ -91,7 +92,7 @@ class Guided:
         pending = task.pending()
         self._asked = {point.tobytes() for point in pending}
         if len(pending):
-            self._shortlist.extend(pending[:, self.among] > 0.5)
+            self._shortlist.extend(pending[:, self._among] > 0.5)
             for index in range(-len(pending), 0):
                 self._shortlist.take(index)
 
@@ -125,7 +126,7 @@ class Guided:
 
     def _point(self, bits: Array) -> Array:
         point = self._centre.copy()
-        point[self.among] = point_of(bits)
+        point[self._among] = point_of(bits)
         return self._task.space.snap(point) if self._task.space.layout.conditional else point
 
 
@@ -140,7 +141,7 @@ class _Units:
     def __init__(self, values: Array) -> None:
         self._best = values.min()
         gaps = values[(values > self._best) & (values < np.inf)] - self._best
-        self._unit = 2 * np.median(gaps) if len(gaps) else abs(self._best) or 1.0
+        self._unit = OUTLIER * np.median(gaps) if len(gaps) else abs(self._best) or 1.0
         self._worst = gaps.max(initial=self._unit)
 
     def __call__(self, values: Array | float) -> Array:

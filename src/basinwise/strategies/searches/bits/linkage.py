@@ -9,7 +9,7 @@ from collections.abc import Generator
 import numpy as np
 
 from basinwise.space import Array
-from basinwise.strategies.protocol import Plan, Step, Task
+from basinwise.strategies.protocol import Step, Task
 from basinwise.strategies.searches.bits.cube import (
     Spare,
     best_bits,
@@ -31,11 +31,12 @@ class Linkage:
         self._settings: deque[tuple[list[int], Array]] = deque()
         self._bits, self._gains = self._base.copy(), np.zeros(task.space.size)
         self._growing = 0
-        self.tangled = False  # a block outgrew the limit, so the bits do not fall into blocks
+        self._tangled = False  # a block outgrew the limit, so the bits do not fall into blocks
 
-    def run(self, spare: Spare) -> Plan:
+    def run(self, spare: Spare) -> Generator[Step, None, bool]:
+        """Returns whether the bits proved tangled."""
         task, seeds = self._task, iter(self._task.rng.permutation(self._task.space.size).tolist())
-        while not self.tangled:
+        while not self._tangled:
             if self._settings:
                 yield self._try(*self._settings.popleft())
             elif (seed := next((bit for bit in seeds if self._free[bit]), None)) is not None:
@@ -45,11 +46,12 @@ class Linkage:
                 if not self._settings:
                     break
         yield visit(self._bits)
+        return self._tangled
 
     def _grow(self, block: list[int]) -> Step:
         rng, clean = self._task.rng, 0
         self._growing += 1
-        while clean < CLEAN_TESTS and not self.tangled and self._free[block[0]]:
+        while clean < CLEAN_TESTS and not self._tangled and self._free[block[0]]:
             others = np.setdiff1d(np.flatnonzero(self._free), block)
             # The first test flips everything, since a link may show only when all its bits change.
             inside = [bit for bit in block if not clean or rng.random() < 0.5] or block[-1:]
@@ -58,8 +60,8 @@ class Linkage:
             clean += 1
             if partner is not None:
                 block, clean = [*block, partner], 0
-                self.tangled |= len(block) > LARGEST
-        if not self.tangled and self._free[block[0]]:
+                self._tangled |= len(block) > LARGEST
+        if not self._tangled and self._free[block[0]]:
             self._free[block] = False
             patterns = np.arange(1, 2 ** len(block))[:, None] >> np.arange(len(block)) & 1
             self._settings.extend((block, np.compress(pattern, block)) for pattern in patterns)
@@ -72,13 +74,13 @@ class Linkage:
         def linked(count: int) -> Generator[Array, float, bool]:
             moved = flipped(self._base, outside[:count])
             values = self._value, alone, (yield point_of(moved)), (yield point_of(flipped(moved, inside)))
-            self.tangled |= math.inf in values
+            self._tangled |= math.inf in values
             return abs(values[0] - values[1] - values[2] + values[3]) > rounding(*values)
 
         low, high = 0, len(outside)
         if not (yield from linked(high)):
             return None
-        while high - low > 1 and not self.tangled:
+        while high - low > 1 and not self._tangled:
             middle = (low + high) // 2
             low, high = (low, middle) if (yield from linked(middle)) else (middle, high)
         return int(outside[low])

@@ -56,7 +56,7 @@ class Plateau:
         if value <= self._value:
             self._ties = self._ties + 1 if value == self._value else 0
             self._bits, self._value = bits, value
-        self._open, if_flipped = {}, np.where(self._bits, *self._lowest)
+        self._open, if_flipped = {}, np.where(self._bits, self._lowest[0], self._lowest[1])
         for level in list(dict.fromkeys(levels))[-MOST_OPEN:]:
             if level > self._value:
                 self._judge(level, if_flipped)

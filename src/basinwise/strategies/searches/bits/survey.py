@@ -8,11 +8,20 @@ import numpy as np
 
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
-from basinwise.strategies.searches.bits.cube import Spare, best_bits, flipped, rounding, values_at
+from basinwise.strategies.searches.bits.cube import (
+    Spare,
+    best_bits,
+    flipped,
+    random_parts,
+    rounding,
+    values_at,
+)
 
 FLAT_TRIES = 7  # a landscape is flat if at most one of so many flips shows
 LEAST_TIES, FIRST_ROWS = 3, 12  # flatness is worth a test if so many of the first points tie
 SPARSE_TRIES, SPARSE_PARTNERS = 4, 12  # pairs are sparse if a bit has well under so many partners
+IDLE_TRIES, IDLE_GROUP = 4, 7  # mostly idle if half of so many groups, of so many bits, do nothing
+LEAST_SCREENED = 80  # with fewer bits, the guided descent finds those that matter as quickly
 
 Test = Generator[Step, None, bool]
 
@@ -24,10 +33,7 @@ class Survey:
     """
 
     def __init__(self, task: Task, spare: Spare) -> None:
-        self._task, self._spare = task, spare
-        # Parts of odd size cannot cancel out by a symmetry, such as equal effects of opposite signs.
-        length = max(1, (task.space.size // 5 - 1) | 1)
-        self.parts = np.split(task.rng.permutation(task.space.size), length * np.arange(1, 5))
+        self._task, self._spare, self.parts = task, spare, random_parts(task)
 
     def additive(self) -> Test:
         origin = best_bits(self._task)
@@ -60,6 +66,18 @@ class Survey:
             if changes > 1:
                 return False
         return True
+
+    def mostly_idle(self) -> Test:
+        """Whether most bits do nothing at all."""
+        task, idle = self._task, 0
+        if task.space.size < LEAST_SCREENED:
+            return False
+        origin, order = best_bits(task), task.rng.permutation(task.space.size)
+        for tried, group in enumerate(order[: IDLE_TRIES * IDLE_GROUP].reshape(IDLE_TRIES, -1), 1):
+            idle += (yield from self._degree(origin, [group])) == 0
+            if 2 * max(idle, tried - idle - 1) >= IDLE_TRIES:
+                break
+        return 2 * idle >= IDLE_TRIES
 
     def _degree(self, origin: Array, parts: list[Array]) -> Generator[Step, None, float]:
         """Of the polynomial through the corners, by Möbius's transform. Infinite if a corner fails."""
