@@ -24,7 +24,9 @@ class Smoother:
     def fit(self, repeats: Repeats, centre: Array, ceiling: float = math.inf) -> None:
         """Learn from the points nearest the centre, leaving out means above the ceiling."""
         usable = np.flatnonzero(repeats.means <= ceiling)
-        distances = self.process.distances(repeats.points[usable], centre)
+        # A mean of many values earns its row from further away.
+        weights = np.maximum(repeats.counts[usable], 1) ** 2
+        distances = self.process.distances(repeats.points[usable], centre) / weights
         # The latest points count as near. A search would otherwise go back for ever to learn what they told.
         latest = slice(-self._rows // 3, None)
         distances[latest] = np.minimum(distances[latest], np.sort(distances)[: self._rows // 4][-1])

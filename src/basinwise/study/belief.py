@@ -19,7 +19,7 @@ CONTENDING = 8  # a point beyond is not the best
 INFORMATIVE = 200  # a point beyond would only blur the model's view of the best
 FEWEST_MODELLED, MOST_RANKED = 6, 300
 MOST_VARIABLES = 2000  # beyond, a few hundred neighbours say nothing, at great cost
-CAUTION = 0.5  # of two points that promise the same, prefer the one better known
+CAUTION = 0.4  # errors: the lowest of many estimates is by about so much too low
 
 
 class Estimate(NamedTuple):
@@ -80,4 +80,25 @@ def _modelled(
     def in_units(spread: Array | float) -> Array:
         return (process.warp.inverse(mean + spread) - process.warp.inverse(mean - spread)) / 2
 
-    return process.warp.inverse(mean), in_units(deviation), in_units(process.noise)
+    means, errors, noises = process.warp.inverse(mean), in_units(deviation), in_units(process.noise)
+    return _reconciled(repeats, contenders, means, errors, np.maximum(noises, 1e-6 * repeats.noise + 1e-150))
+
+
+def _reconciled(
+    repeats: Repeats, contenders: Array, means: Array, errors: Array, noises: Array
+) -> tuple[Array, Array, Array]:
+    """Corrects the model's noise by what repeats have shown.
+
+    What it takes for noise beyond that is ruggedness, which belongs to each point's true value.
+    """
+    if not repeats.freedom:
+        return means, errors, noises
+    noise = np.clip(noises, repeats.noise, math.sqrt(repeats.noise * repeats.most_noise))
+    rugged, luck = np.maximum(noises**2 - noise**2, 0), noise**2 / repeats.counts[contenders]
+    own = rugged / (rugged + luck)
+    errors = np.minimum(errors * np.maximum(1, noise / noises), np.maximum(errors, np.sqrt(luck)))
+    return (
+        means + own * (repeats.means[contenders] - means),
+        np.hypot((1 - own) * errors, np.sqrt(own * luck)),
+        noise,
+    )

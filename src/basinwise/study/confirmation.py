@@ -15,7 +15,7 @@ from scipy.special import stdtrit
 
 from basinwise.models.repeats import Repeats
 from basinwise.space import Array
-from basinwise.study.belief import CONTENDING, Estimate, believed
+from basinwise.study.belief import CAUTION, CONTENDING, Estimate, believed
 from basinwise.study.record import Record
 from basinwise.trials import History, Trial
 
@@ -23,7 +23,8 @@ CONFIDENCE = 0.95
 FINE_ENOUGH = 0.005  # a standard error, as a share of the gain over an ordinary point
 BORROWED = 2  # the degrees of freedom that a few measurements take from what was known of the noise
 REFUTING = 3  # standard errors by which another point must be better to unseat a confirmed winner
-MODEL_REACH = 2.5  # in deviations of the model, which is surer of its best point than it should be
+# A model is surer of its best point than it should be. Set for 95% coverage by `benchmarks.noise`:
+MODEL_REACH, MODEL_MISFIT = 2.5, 0.3  # in its errors, and a further error in deviations of the noise
 
 
 class Verdict(NamedTuple):
@@ -140,7 +141,8 @@ class Confirmation:
             same = [each for each in ranked if np.array_equal(each.trial.numbers, confirmed.trial.numbers)]
             if same and same[0].mean - best.mean <= math.hypot(same[0].error, best.error):
                 return confirmed
-        return Verdict(best.trial, best.mean, best.error, MODEL_REACH * best.error, 0)
+        error = math.hypot(best.error, MODEL_MISFIT * best.noise)
+        return Verdict(best.trial, best.mean + CAUTION * best.error, error, MODEL_REACH * error, 0)
 
     def _standing(self, ranked: list[Estimate], trials: list[Trial]) -> Estimate | None:
         for estimate, rival in zip(ranked, [*ranked[1:], None], strict=False):

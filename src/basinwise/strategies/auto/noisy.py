@@ -30,7 +30,9 @@ def plan(task: Task, exact: Strategy) -> Plan:
     while not levelled.done:
         if history.best >= 0 and history.size >= 1.05 * looked:
             looked, repeats = history.size, Repeats(history)
-            levelled.measured(repeats.noise, repeats.means[repeats.best])
+            # Searches of discrete spaces live on ties, which too low a guess of the noise would break.
+            ample = min(repeats.most_noise, AUDIBLE * repeats.signal) * task.space.levels.all()
+            levelled.measured(max(repeats.noise, ample), repeats.means[repeats.best])
             if _has_met_the_noise(task, repeats):
                 break
         yield levelled.step()

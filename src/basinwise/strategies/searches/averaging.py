@@ -129,6 +129,11 @@ class Averaging:
             stretch = rng.choice([-1, 1], (PROBES, 1)) * 2 ** rng.uniform(-1, 2, (PROBES, 1))
             moved = np.where(self._ordered, probes + stretch * (other - centre), other)
             probes = np.where((other != centre) & (rng.random((PROBES, 1)) < chance), moved, probes)
+        # Late in a search the rivals are all close, while the most telling points may still be far.
+        moves = np.where(self._ordered, probes - centre, 0)[::2]
+        lengths = np.linalg.norm(moves, axis=1, keepdims=True)
+        wanted = 10 ** rng.uniform(-1.3, 0, lengths.shape)
+        probes[::2] += moves * np.maximum(wanted / np.maximum(lengths, 1e-9) - 1, 0)
         return space.snap(reflected(space, probes))
 
     def _most_telling(
