@@ -6,7 +6,6 @@ import math
 from functools import cached_property
 
 import numpy as np
-from scipy.special import chdtri
 
 from basinwise.space import Array
 from basinwise.trials import History
@@ -43,6 +42,8 @@ class Repeats:
     @property
     def most_noise(self) -> float:
         """A bound that the deviation exceeds once in fifty: two values may well agree by chance."""
+        from scipy.special import chdtri  # slow to load, and only noisy studies need it
+
         return self.noise * math.sqrt(self.freedom / chdtri(self.freedom, 0.98)) if self.freedom else math.inf
 
     @property

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from basinwise.models.repeats import Repeats
-from basinwise.models.smoothing import Smoother
 from basinwise.space import Array, Space
 from basinwise.study.threads import OneThread
 from basinwise.trials import History, Trial, finished_in
@@ -44,8 +43,7 @@ def believed(trials: Sequence[Trial], space: Space, sign: int) -> list[Estimate]
     contenders = np.flatnonzero(gaps <= CONTENDING * noise)
     enough = history.size >= FEWEST_MODELLED and space.size <= MOST_VARIABLES
     if len(contenders) > 1 and noise > 0 and enough:
-        with OneThread():
-            means, errors, noises = _modelled(repeats, space, contenders, lowest + INFORMATIVE * noise)
+        means, errors, noises = _modelled(repeats, space, contenders, lowest + INFORMATIVE * noise)
     else:
         means, errors, noises = _shrunk(repeats, contenders)
     usable = {group: row for row, group in enumerate(repeats.groups) if history.values[row] < math.inf}
@@ -69,13 +67,16 @@ def _shrunk(repeats: Repeats, contenders: Array) -> tuple[Array, Array, Array]:
 def _modelled(
     repeats: Repeats, space: Space, contenders: Array, ceiling: float
 ) -> tuple[Array, Array, Array]:
+    from basinwise.models.smoothing import Smoother  # SciPy is slow to load
+
     smoother, points = Smoother(space), repeats.points[contenders]
     # The lowest single value may be a fluke far from where the search has settled.
     leaders = points[np.argsort(repeats.means[contenders])[: 1 + len(contenders) // 10]]
     apart = ((leaders - leaders.mean(axis=0)) ** 2).sum(axis=1)
-    smoother.fit(repeats, leaders[apart.argmin()], ceiling)
     process = smoother.process
-    mean, deviation = process.predict(points)
+    with OneThread():
+        smoother.fit(repeats, leaders[apart.argmin()], ceiling)
+        mean, deviation = process.predict(points)
 
     def in_units(spread: Array | float) -> Array:
         return (process.warp.inverse(mean + spread) - process.warp.inverse(mean - spread)) / 2

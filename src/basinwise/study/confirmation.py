@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import stdtrit
 
 from basinwise.models.repeats import Repeats
 from basinwise.space import Array
@@ -67,6 +66,8 @@ def measured(estimate: Estimate, trials: Sequence[Trial], sign: int) -> Verdict 
 
 
 def _reach(error: float, freedom: int) -> float:
+    from scipy.special import stdtrit  # slow to load, and only noisy studies need it
+
     return float(error * stdtrit(freedom, (1 + CONFIDENCE) / 2))
 
 
