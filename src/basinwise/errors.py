@@ -51,6 +51,8 @@ def unknown(kind: str, name: object, known: Iterable[str]) -> str:
 
 def whole_number(name: str, value: object, least: int = 1) -> int:
     """The value as an int; a float such as 1e4 will do."""
+    if type(value) is int and value >= least:  # the check below is slow for something done at every trial
+        return value
     if isinstance(value, numbers.Real) and not isinstance(value, bool) and float(value).is_integer():
         whole = int(value)  # type: ignore[call-overload]
         if whole >= least:

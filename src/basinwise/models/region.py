@@ -31,11 +31,7 @@ class Box(NamedTuple):
     shrinker: Shrinker
 
     def sample(self) -> Array:
-        point, uniform, options = (
-            self.centre.astype(float),
-            self.shrinker.random.random,
-            self.shrinker.options,
-        )
+        point, uniform, options = self.centre.copy(), self.shrinker.random.random, self.shrinker.options
         for axis, (low, high) in self.free.items():
             if count := options[axis]:
                 point[axis] = (int(uniform() * count) + 0.5) / count
@@ -56,6 +52,18 @@ class Box(NamedTuple):
         )
 
 
+class _Neighbourhood(dict[int, list[tuple[int, float]]]):
+    """For each axis, the negatives that differ there from one positive: their rows and their coordinates."""
+
+    def __init__(self, centre: Array, negatives: Array) -> None:
+        self.centre, self._negatives = centre.astype(float), negatives
+        self.distances: list[int] = (negatives != centre).sum(axis=1).tolist()
+
+    def __missing__(self, axis: int) -> list[tuple[int, float]]:
+        here, column = self.centre.item(axis), self._negatives[:, axis].tolist()
+        return self.setdefault(axis, [(row, there) for row, there in enumerate(column) if there != here])
+
+
 class Shrinker:
     """Learns boxes from the examples it was last shown. In plain Python, as a box takes few numbers."""
 
@@ -70,31 +78,28 @@ class Shrinker:
     def show(self, positives: Sequence[Array], negatives: Sequence[Array]) -> None:
         self._positives = positives
         self._negatives = np.array(negatives).reshape(len(negatives), len(self.options))
-        self._distances: dict[int, list[int]] = {}
+        self._neighbourhoods: dict[int, _Neighbourhood] = {}
 
     def box(self, most_free: int, narrowing: float = 1.0) -> Box:
         """About a random positive. `narrowing` scales how far a free float may reach."""
         uniform = self.random.random
         chosen = int(uniform() * len(self._positives))
-        centre = self._positives[chosen]
-        if chosen not in self._distances:
-            self._distances[chosen] = (self._negatives != centre).sum(axis=1).tolist()
-        distances = self._distances[chosen]
+        if chosen not in self._neighbourhoods:
+            self._neighbourhoods[chosen] = _Neighbourhood(self._positives[chosen], self._negatives)
+        around = self._neighbourhoods[chosen]
 
         # For each negative, how many fixed coordinates shut it out. A copy of the positive cannot be shut
         # out, and is never counted down.
-        barriers = distances.copy()
+        barriers = around.distances.copy()
         free: dict[int, tuple[float, float]] = {}
         for axis in self._axes(most_free):
-            here = centre.item(axis)
-            differing = [
-                (row, there) for row, there in enumerate(self._negatives[:, axis].tolist()) if there != here
-            ]
+            differing = around[axis]
             if self.options[axis]:
-                if any(barriers[row] == 1 for row, _ in differing):
+                if differing and any(barriers[row] == 1 for row, _ in differing):
                     break
                 free[axis] = 0.0, 1.0
             else:
+                here = around.centre.item(axis)
                 # A negative is cut off along one of the coordinates in which it differs, each as likely.
                 cuts = [
                     here + (there - here) * uniform()
@@ -104,13 +109,17 @@ class Shrinker:
                 free[axis] = self._interval(axis, here, cuts, narrowing)
             for row, _ in differing:
                 barriers[row] -= 1
-        return Box(centre, free, self)
+        return Box(around.centre, free, self)
 
     def _axes(self, count: int) -> list[int]:
-        size = len(self.options)
-        if count == 1 and size:  # the commonest case, and several times quicker
-            return [int(self.random.random() * size)]
-        return self.random.sample(range(size), min(count, size))
+        size, uniform = len(self.options), self.random.random
+        if 2 * count > size:
+            return self.random.sample(range(size), min(count, size))
+        axes: list[int] = []
+        while len(axes) < count:  # several times quicker, for a few
+            if (axis := int(uniform() * size)) not in axes:
+                axes.append(axis)
+        return axes
 
     def _interval(self, axis: int, here: float, cuts: list[float], narrowing: float) -> tuple[float, float]:
         lower, upper = self._bounds[axis]

@@ -13,6 +13,8 @@ Array = NDArray[Any]
 
 # Coordinates are multiples of 1/RESOLUTION, so that a point comes back from its numbers bit for bit.
 RESOLUTION = 2.0**47
+# As arrays, which NumPy combines with others in half the time of a Python float.
+_RESOLUTION, _ZERO, _HALF = np.array(RESOLUTION), np.array(0.0), np.array(0.5)
 # An axis without a bound still ends, far enough out for any use and soon enough for squares to stay finite.
 FARTHEST = 1e100
 
@@ -67,9 +69,16 @@ class Axes:
         self.levels = np.zeros(len(low), dtype=np.int64)
         spans = (self._high - self._low)[stepped] / self._step
         self.levels[stepped] = np.rint(np.minimum(spans, 2.0**62)) + 1
+        # The two commonest kinds of space need less than the general map.
+        self._only_bits = bool(((low == 0) & (high == 1) & (step == 1)).all())
+        self._only_linear = not (self._any_log or self._misses_bounds or stepped.any())
 
     def numbers(self, points: Array) -> Array:
         """The nearest valid numbers."""
+        if self._only_bits:
+            return np.heaviside(points - _HALF, _ZERO, dtype=float)
+        if self._only_linear:
+            return np.minimum(np.maximum(self._origin + self._width * points, self._low), self._high)
         points = np.minimum(np.maximum(points, self.lower), self.upper)
         numbers = self._origin + self._width * points
         if self._any_log:
@@ -82,8 +91,9 @@ class Axes:
         return np.minimum(np.maximum(numbers, self._low), self._high)
 
     def points(self, numbers: Array) -> Array:
+        points = (self._warp(numbers) - self._origin) / self._width
         # Adding zero turns -0.0, which has other bytes, into 0.0.
-        return np.rint((self._warp(numbers) - self._origin) / self._width * RESOLUTION) / RESOLUTION + 0.0
+        return points if self._only_bits else np.rint(points * _RESOLUTION) / _RESOLUTION + _ZERO
 
     def shifted(self, points: Array, levels: Array | int) -> Array:
         """Move each discrete coordinate by so many levels, stopping at the bounds."""

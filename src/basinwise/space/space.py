@@ -50,6 +50,8 @@ class Space:
 
         self.size = len(self.ranges.low)
         self.lower, self.upper = self.axes.lower, self.axes.upper
+        self._corner = np.maximum(self.lower, 0)  # of the box that is sampled
+        self._sides = np.minimum(self.upper, 1) - self._corner
         self.levels = self.axes.levels  # 0 where continuous
         # Every coordinate is of exactly one of these four kinds.
         self.floats, self.bits = self.levels == 0, self.levels == 2
@@ -93,8 +95,7 @@ class Space:
 
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         """Uniform points, not snapped; along an axis without a bound, within its scale of the start."""
-        low, high = np.maximum(self.lower, 0), np.minimum(self.upper, 1)
-        return low + (high - low) * rng.random((count, self.size))
+        return self._corner + self._sides * rng.random((count, self.size))
 
     def active(self, points: Array) -> Array:
         """Which coordinates are in effect."""
@@ -105,12 +106,14 @@ class Space:
 
     def decode(self, numbers: Array) -> Any:
         """A new `x`, which the receiver is free to change."""
+        if self.lone:
+            slot = self.layout.slots[LONE_NAME]
+            return slot.variable.value(numbers[slot.place])
         slots: Iterable = self.layout.slots.values()
         if self.layout.conditional:
             active = self.layout.active(numbers)
             slots = [slot for slot in slots if not slot.needs or active[slot.place].all()]
-        values = {slot.name: slot.variable.value(numbers[slot.place]) for slot in slots}
-        return values[LONE_NAME] if self.lone else values
+        return {slot.name: slot.variable.value(numbers[slot.place]) for slot in slots}
 
     def encode(self, x: Any, complete: bool = True) -> Array:
         """The numbers of `x`. Unless it must be complete, a variable left out takes its default."""

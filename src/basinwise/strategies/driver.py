@@ -38,7 +38,7 @@ class Driver:
     def __init__(self, strategy: Strategy, task: Task, pending: Iterable[Proposal] = ()) -> None:
         self.task = task
         self._answered: deque[tuple[Step, float]] = deque()
-        self._yielded: deque[Step] = deque()
+        self._yielded: list[Step] = []
         self._out: dict[int, Proposal] = {}
         for proposal in pending:
             proposal.steps.clear()  # those of an earlier search
@@ -51,33 +51,32 @@ class Driver:
     def propose(self, count: int) -> list[Proposal]:
         """So many new points; fewer only if the space has no more."""
         proposals: list[Proposal] = []
+        task, missing = self.task, count
         wasted = collisions = 0
-        while len(proposals) < count and wasted < self._patience and collisions < MOST_COLLISIONS * count:
-            steps = self._gather(count - len(proposals))
+        while missing and wasted < self._patience and collisions < MOST_COLLISIONS * count:
+            steps = self._gather(missing)
             wasted += not steps
-            for proposal in self._snapped(steps):
-                step, row = proposal.steps[0], self.task.history.row_of(proposal.key)
-                if not self.task.noisy and proposal.key in self._out:
-                    del self.task.in_flight[step]
-                    self._out[proposal.key].steps.append(step)
+            for step, numbers, point in self._snapped(steps):
+                key = key_of(point)
+                if not task.noisy and key in self._out:
+                    self._out[key].steps.append(step)
                     collisions += 1
-                elif not self.task.noisy and row is not None:
-                    self._answer(step, float(self.task.history.values[row]))
+                elif not task.noisy and (row := task.history.row_of(key)) is not None:
+                    self._answered.append((step, task.history.values.item(row)))
                     wasted += 1
-                elif self.task.space.constraints and not self.task.space.allows(proposal.numbers):
-                    self._answer(step, math.inf)
+                elif task.space.constraints and not task.space.allows(numbers):
+                    self._answered.append((step, math.inf))
                     wasted += 1
                 else:
-                    del self.task.in_flight[step]
-                    proposals.append(self.send_out(proposal))
-                    wasted = 0
+                    proposals.append(self.send_out(Proposal(numbers, point, key, [step])))
+                    missing, wasted = missing - 1, 0
         # A search that is stuck on what it knows gets less time before each stand-in.
-        stuck = wasted >= self._patience
-        self._patience = (
-            max(10, self._patience // 2) if stuck else min(self._full_patience, 2 * self._patience)
-        )
+        if wasted >= self._patience:
+            self._patience = max(10, self._patience // 2)
+        elif self._patience < self._full_patience:
+            self._patience = min(self._full_patience, 2 * self._patience)
         while len(proposals) < count and (numbers := self._untried.find()) is not None:
-            proposals.append(self.send_out(Proposal.of(numbers, self.task.space)))
+            proposals.append(self.send_out(Proposal.of(numbers, task.space)))
         return proposals
 
     def send_out(self, proposal: Proposal) -> Proposal:
@@ -100,7 +99,8 @@ class Driver:
             self._advance(*self._answered.popleft())
         for _ in range(count - len(self._yielded)):
             self._advance(self._search.step(), None)
-        return [self._yielded.popleft() for _ in range(min(count, len(self._yielded)))]
+        steps, self._yielded = self._yielded[:count], self._yielded[count:]
+        return steps
 
     def _advance(self, step: Step, value: float | None) -> None:
         try:
@@ -109,18 +109,13 @@ class Driver:
             return
         self._yielded.append(step)
 
-    def _snapped(self, steps: list[Step]) -> list[Proposal]:
-        space, raw = self.task.space, [self.task.in_flight[step] for step in steps]
-        if len(steps) == 1:  # NumPy is quicker on a vector than on a stack of one
-            numbers = space.numbers(raw[0])
-            snapped = [(numbers, space.points(numbers))]
-        else:
-            numbers = space.numbers(np.reshape(raw, (len(raw), space.size)))
-            snapped = list(zip(numbers, space.points(numbers), strict=True))
-        if math.isnan(numbers.sum()):
+    def _snapped(self, steps: list[Step]) -> Iterable[tuple[Step, Array, Array]]:
+        """Each step with its numbers and its point, which stops being in flight under the step's name."""
+        space, take = self.task.space, self.task.in_flight.pop
+        alone = len(steps) == 1  # NumPy is quicker on a vector than on a stack of one
+        raw = take(steps[0]) if alone else np.reshape(list(map(take, steps)), (len(steps), space.size))
+        numbers = space.numbers(raw)
+        points = space.points(numbers)
+        if points.size and math.isnan(points.item(points.argmax())):  # argmax finds a NaN, sooner than a sum
             raise FloatingPointError(f"{type(self._search).__name__} proposed a point that is not a number")
-        return [Proposal(*both, key_of(both[1]), [step]) for step, both in zip(steps, snapped, strict=True)]
-
-    def _answer(self, step: Step, value: float) -> None:
-        del self.task.in_flight[step]
-        self._answered.append((step, value))
+        return [(steps[0], numbers, points)] if alone else zip(steps, numbers, points, strict=True)

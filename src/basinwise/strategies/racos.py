@@ -1,6 +1,7 @@
 """RACOS: sampling and classification by coordinate shrinking, learning after each evaluation."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from basinwise.strategies.classifiers import CoordinateShrinking
 from basinwise.strategies.protocol import Search, Task
@@ -19,6 +20,7 @@ class Racos:
     samples: int = 10
     uncertain: int | None = None
     balance: float = 0.99
+    uses_algebra: ClassVar[bool] = False
 
     def __post_init__(self) -> None:
         self._general()  # refuses bad settings at once

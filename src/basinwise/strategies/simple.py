@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from typing import ClassVar
 
 from basinwise.strategies.moves import mutated, some_coordinates
 from basinwise.strategies.protocol import Search, Step, Task
@@ -10,6 +11,8 @@ from basinwise.strategies.protocol import Search, Step, Task
 @dataclass(frozen=True)
 class Random:
     """Uniform points, on each variable's own scale."""
+
+    uses_algebra: ClassVar[bool] = False
 
     def start(self, task: Task) -> Search:
         return _RandomSearch(task)
@@ -29,6 +32,8 @@ class OnePlusOne:
 
     On bits this is the (1+1)-EA. On floats it is the (1+1)-ES with the one-fifth success rule.
     """
+
+    uses_algebra: ClassVar[bool] = False
 
     def start(self, task: Task) -> Search:
         return _OnePlusOneSearch(task)

@@ -7,12 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+NO_CONSTRAINTS = ()
+
 
 class Outcome(NamedTuple):
     """A value, with constraints that only the evaluation reveals. Each is met if it is at most 0."""
 
     value: float
-    constraints: Any = ()
+    constraints: Any = NO_CONSTRAINTS
 
 
 class Failure(NamedTuple):
@@ -21,6 +23,8 @@ class Failure(NamedTuple):
 
 def outcome_of(returned: Any) -> Outcome | Failure:
     """An outcome of plain floats, or a failure that names what was returned."""
+    if type(returned) is Outcome and returned.constraints is NO_CONSTRAINTS:
+        returned = returned.value
     if isinstance(returned, float) and not math.isnan(returned):
         return Outcome(float(returned))
     if isinstance(returned, Failure):

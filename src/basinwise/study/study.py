@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Iterable
+from contextlib import nullcontext
 from pathlib import Path
 from typing import Any, Self
 
@@ -91,6 +92,8 @@ class Study:
     def _attach(self, record: Record, strategy: Strategy) -> None:
         self.record, self._strategy = record, strategy
         self._planner: Planner | None = None
+        # Limiting the threads would cost a search without linear algebra a tenth of its time.
+        self._threads = OneThread if getattr(strategy, "uses_algebra", True) else nullcontext
         self._queue: deque[Array] = deque()
         # The variables' own starts are only for a study with nothing to go on.
         own = [] if record.trials else record.space.starts
@@ -127,9 +130,8 @@ class Study:
 
     def ask_many(self, count: int) -> list[Trial]:
         """So many trials to evaluate side by side, or as many as the budget and the space have left."""
-        count = count if type(count) is int and count > 0 else whole_number("count", count)
-        record = self.record
-        with record.writing(), OneThread():
+        count, record = whole_number("count", count), self.record
+        with record.writing(), self._threads():
             budget = record.settings.budget or MOST_TRIALS
             if (count := min(count, budget - len(record.trials))) <= 0:
                 raise StudyFinished(budget_spent(budget))
