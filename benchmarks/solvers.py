@@ -215,6 +215,7 @@ SOLVERS: dict[str, Solver] = {
     for name, solver in {
         "basinwise": basinwise,
         "racos": partial(basinwise, strategy="racos"),
+        "es": partial(basinwise, strategy="es"),
         "zoopt": standardised(zoopt),
         "ngopt": standardised(nevergrad("NGOpt")),
         "ngiohtuned": standardised(nevergrad("NgIohTuned")),

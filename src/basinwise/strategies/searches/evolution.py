@@ -11,9 +11,8 @@ from basinwise.models.gaussian import Gaussian, default_population
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 
-DISCRETE_MOVES = (
-    0.4  # how many discrete coordinates of a sample still change, on average, once it has settled
-)
+DISCRETE_MOVES = 0.4  # discrete coordinates of a sample that still change, on average, once it has settled
+PENALTY = 0.2  # in shares of the ranking, for a sample that is one deviation past a bound
 LEAST_DEVIATION = 1e-13
 FLAT = 1e-11  # values that differ by this share of the run's first spread have converged
 
@@ -39,6 +38,12 @@ class Evolution:
         self._ordered = np.flatnonzero(space.floats | space.integers)
         self._unordered = np.flatnonzero(space.choices | space.bits)
         self._margin = min(0.2, DISCRETE_MOVES / max(1, np.count_nonzero(space.levels)))
+        self._margin_quantile = NormalDist().inv_cdf(1 - self._margin / 2)
+        self._any_integers = space.integers.any()
+        self._first, self._last = space.axes.shifted(np.array([space.lower, space.upper]), 0)[
+            :, self._ordered
+        ]
+        self._widest = (space.upper - space.lower)[self._ordered] / 3
         self.gaussian: Gaussian | None = None
         self._categorical: Categorical | None = None
         if len(ordered := self._ordered):
@@ -73,8 +78,7 @@ class Evolution:
         return points
 
     def learn(self, points: Array, values: Array) -> None:
-        order = np.argsort(values, kind="stable")
-        points, values = points[order], values[order]
+        points, values = points[self._order(points, values)], np.sort(values)
         self.best_value = min(self.best_value, values[0])
         if self.gaussian:
             self.gaussian.update(points[:, self._ordered])
@@ -87,23 +91,34 @@ class Evolution:
             self._categorical.update(points[:, self._unordered], weights / weights.sum(), rate)
         self.done = self.done or self._has_ended(values)
 
+    def _order(self, points: Array, values: Array) -> Array:
+        """Best first. Past a bound the function is level, so a mean that is there is drawn back by a penalty.
+
+        Clipping the mean instead would look like steady progress, and the step size would grow without end.
+        """
+        order = np.argsort(values, kind="stable")
+        if not (gaussian := self.gaussian):
+            return order
+        outside = np.flatnonzero((gaussian.mean < self._first) | (gaussian.mean > self._last))
+        if not len(outside):
+            return order
+        drawn = points[:, self._ordered[outside]]
+        excess = (drawn - drawn.clip(self._first[outside], self._last[outside])) / gaussian.deviations[
+            outside
+        ]
+        penalties = PENALTY * len(values) / math.sqrt(gaussian.size) * (excess**2).sum(axis=1)
+        return np.argsort(np.searchsorted(values[order], values) + penalties, kind="stable")
+
     def _confine(self, gaussian: Gaussian) -> None:
-        """Keep the mean within reach of the bounds, and each integer within reach of its neighbours."""
+        """Keep the spread within the bounds, and each integer within reach of its neighbours."""
         space, ordered = self.task.space, self._ordered
-        lower, upper = space.lower[ordered], space.upper[ordered]
         least: Array | float = 0.0
-        if space.integers.any():
-            mean = np.full(space.size, 0.5)
-            mean[ordered] = gaussian.mean
-            above, here, below = space.axes.shifted(np.tile(mean, (3, 1)), np.array([[1], [0], [-1]]))[
-                :, ordered
-            ]
-            cell = np.maximum(above - here, here - below)
-            least = cell / 2 / NormalDist().inv_cdf(1 - self._margin / 2)
-            whole = space.integers[ordered]
-            gaussian.mean = np.where(whole, np.clip(gaussian.mean, below, above), gaussian.mean)
-        gaussian.keep_deviations(least, (upper - lower) / 3)
-        gaussian.mean = np.clip(gaussian.mean, lower - gaussian.deviations, upper + gaussian.deviations)
+        if self._any_integers:
+            mean = np.full((3, space.size), 0.5)
+            mean[:, ordered] = gaussian.mean
+            above, here, below = space.axes.shifted(mean, np.array([[1], [0], [-1]]))[:, ordered]
+            least = np.maximum(above - here, here - below) / 2 / self._margin_quantile
+        gaussian.keep_deviations(least, self._widest)
 
     def _has_ended(self, values: Array) -> bool:
         """Converged, degenerate, or no longer getting better."""
