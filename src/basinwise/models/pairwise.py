@@ -18,6 +18,7 @@ EXACT = 1e-9  # a share of the variance that single precision leaves unexplained
 MOST_ROUNDS = 100
 DAMPING = 0.8
 REPLICAS = 8
+JITTER = 1e-4  # breaks ties between flips, which would otherwise go round in circles
 
 
 @dataclass(frozen=True)
@@ -36,10 +37,12 @@ class Pairwise:
         values = (spins * (self.fields + pulls)).sum(axis=1) / 2
         best, best_value = start, values[0]
         free_from = np.zeros(spins.shape)
-        tenures = 2 + rng.random((steps, REPLICAS)) * np.linspace(3, size / 3, REPLICAS)
+        tenures = 2 + rng.random((steps, REPLICAS)) * np.geomspace(3, 3 + size / 5, REPLICAS)
         for step in range(steps):
             changes = -2 * spins * pulls
-            bits = np.where(free_from > step, np.inf, changes).argmin(axis=1)
+            bits = np.where(free_from > step, np.inf, changes + JITTER * rng.random(spins.shape)).argmin(
+                axis=1
+            )
             values += changes[each, bits]
             spins[each, bits] *= -1
             pulls += 2 * spins[each, bits, None] * self.couplings[bits]
@@ -55,7 +58,7 @@ def fit_pairwise(spins: Array, values: Array) -> Pairwise:
     padded = np.column_stack([spins, np.ones(count)]).astype(
         np.float32
     )  # a field is a pair with the constant
-    first, second = np.triu_indices(size + 1, 1)
+    first, second = np.triu_indices(size + 1, 1)  # a field is a pair with the constant
     alone, shortfall = second == size, max(len(first) / count, 1.01)
     precision = _precision(padded)
     target = ((values - values.mean()) / (values.std() or 1)).astype(np.float32)

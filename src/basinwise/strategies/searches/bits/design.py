@@ -10,7 +10,7 @@ from basinwise.strategies.searches.bits.cube import best_bits, draw, visit
 
 FEWEST, MOST = 2.5, 14  # points for each bit: enough for one pair a bit at best, and for four
 GROWTH = 1.12  # of the sample between fits
-QUICK, THOROUGH = 1, 30  # steps on the model for each bit, before and after it is exact
+QUICK, THOROUGH = 1, 80  # steps on the model for each bit, before and after it is exact
 
 
 def design(task: Task) -> Plan:

@@ -44,15 +44,13 @@ class Survey:
 
     def pairwise(self) -> Test:
         """Whether the function is exactly quadratic, with few of the possible pairs."""
-        origin, order = best_bits(self._task), self._task.rng.permutation(self._task.space.size)
-        for third in self.parts[2:]:  # coarse values may pass one test by chance
+        origin = best_bits(self._task)
+        if (yield from self._degree(origin, self.parts[:3])) > 2 or not (yield from self._sparse(origin)):
+            return False
+        for third in self.parts[3:]:  # coarse values may pass one test by chance
             if (yield from self._degree(origin, [*self.parts[:2], third])) > 2:
                 return False
-        group, others = np.split(order, [1 + len(order) // SPARSE_PARTNERS])
-        for bit in others[:SPARSE_TRIES]:
-            if (yield from self._degree(origin, [group, bit])) < 2:
-                return True
-        return False
+        return True
 
     def flat(self) -> Test:
         """Whether single flips change nothing, at a point that has the commonest value."""
@@ -78,6 +76,15 @@ class Survey:
             if 2 * max(idle, tried - idle - 1) >= IDLE_TRIES:
                 break
         return 2 * idle >= IDLE_TRIES
+
+    def _sparse(self, origin: Array) -> Test:
+        group, others = np.split(
+            self._task.rng.permutation(len(origin)), [1 + len(origin) // SPARSE_PARTNERS]
+        )
+        for bit in others[:SPARSE_TRIES]:
+            if (yield from self._degree(origin, [group, bit])) < 2:
+                return True
+        return False
 
     def _degree(self, origin: Array, parts: list[Array]) -> Generator[Step, None, float]:
         """Of the polynomial through the corners, by Möbius's transform. Infinite if a corner fails."""
