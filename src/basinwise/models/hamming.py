@@ -81,10 +81,8 @@ class Shortlist:
         """Add points, before any is taken."""
         more = Shortlist(self._process, bits)
         self.bits, self._rows = np.vstack([self.bits, bits]), np.vstack([self._rows, more._rows])
-        self.means, self._variances = (
-            np.append(self.means, more.means),
-            np.append(self._variances, more._variances),
-        )
+        self.means = np.append(self.means, more.means)
+        self._variances = np.append(self._variances, more._variances)
         self._explained = np.vstack([self._explained, more._explained])
         self.barred = np.append(self.barred, more.barred)
 
@@ -95,9 +93,8 @@ class Shortlist:
 
     def take(self, index: int) -> Array:
         """Count on a point's value. Returns how far each mean moves for each unit of surprise in it."""
-        covariance = (
-            similarity(self._rows[index, None], self._rows)[0] - self._explained @ self._explained[index]
-        )
+        covariance = similarity(self._rows[index, None], self._rows)[0]
+        covariance -= self._explained @ self._explained[index]
         for earlier in self._taken:
             covariance -= earlier * earlier[index]
         variance = max(covariance[index], 0) + self._nugget

@@ -10,6 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.cluster.hierarchy import linkage
 from scipy.linalg import inv
 
 from basinwise.space import Array
@@ -17,6 +18,7 @@ from basinwise.space import Array
 EXACT = 1e-9  # a share of the variance that single precision leaves unexplained
 MOST_ROUNDS = 100
 DAMPING = 0.8
+PROGRESS, SPAN = 0.97, 5  # the fit stops unless its error falls by this factor within so many rounds
 REPLICAS = 8
 JITTER = 1e-4  # breaks ties between flips, which would otherwise go round in circles
 
@@ -40,30 +42,41 @@ class Pairwise:
         tenures = 2 + rng.random((steps, REPLICAS)) * np.geomspace(3, 3 + size / 5, REPLICAS)
         for step in range(steps):
             changes = -2 * spins * pulls
-            bits = np.where(free_from > step, np.inf, changes + JITTER * rng.random(spins.shape)).argmin(
-                axis=1
-            )
+            jittered = changes + JITTER * rng.random(spins.shape)
+            bits = np.where(free_from > step, np.inf, jittered).argmin(axis=1)
             values += changes[each, bits]
             spins[each, bits] *= -1
             pulls += 2 * spins[each, bits, None] * self.couplings[bits]
             free_from[each, bits] = step + tenures[step]
             if values.min() < best_value:
                 best, best_value = spins[values.argmin()].copy(), values.min()
-        return best
+        return self._settled(best)
+
+    def _settled(self, spins: Array) -> Array:
+        """Descend by flipping clusters of tightly coupled spins, which single flips cannot pull apart."""
+        strengths = np.abs(self.couplings)[np.triu_indices(len(spins), 1)]
+        members = list(np.eye(len(spins)))
+        for left, right in linkage(strengths.max() - strengths)[:, :2].astype(int):
+            members.append(members[left] + members[right])
+        clusters = np.array(members)
+        while True:
+            inside = clusters * spins
+            changes = -2 * (inside * (self.fields + (spins - inside) @ self.couplings)).sum(axis=1)
+            if not changes.min() < -EXACT:
+                return spins
+            spins = spins - 2 * inside[changes.argmin()]
 
 
 def fit_pairwise(spins: Array, values: Array) -> Pairwise:
     """The posterior mean, given finite values."""
     count, size = spins.shape
-    padded = np.column_stack([spins, np.ones(count)]).astype(
-        np.float32
-    )  # a field is a pair with the constant
+    padded = np.column_stack([spins, np.ones(count)]).astype(np.float32)
     first, second = np.triu_indices(size + 1, 1)  # a field is a pair with the constant
     alone, shortfall = second == size, max(len(first) / count, 1.01)
     precision = _precision(padded)
     target = ((values - values.mean()) / (values.std() or 1)).astype(np.float32)
     prior, guess = _Prior(count / 4, len(first)), np.zeros(len(first), np.float32)
-    table, errors = np.zeros((size + 1, size + 1), np.float32), [np.inf] * 5
+    table, errors = np.zeros((size + 1, size + 1), np.float32), [np.inf] * SPAN
     for _ in range(MOST_ROUNDS):
         table[first, second] = guess
         residuals = target - ((padded @ table) * padded).sum(axis=1)
@@ -76,7 +89,7 @@ def fit_pairwise(spins: Array, values: Array) -> Pairwise:
         weights[~alone], doubts[~alone] = prior.denoised(seen[~alone], noise)
         trust = max(1 - noise / max(float(np.mean(seen[alone] ** 2)), noise), 0.05)
         weights[alone], doubts[alone] = trust * seen[alone], trust * noise
-        if not EXACT < errors[-1] < 0.97 * errors[-6]:
+        if not EXACT < errors[-1] < PROGRESS * errors[-1 - SPAN]:
             break
         echo = min(float(doubts.mean()) / noise, 0.9)  # Onsager's term: what merely repeats `seen`
         guess += DAMPING * ((weights - echo * seen) / (1 - echo) - guess)

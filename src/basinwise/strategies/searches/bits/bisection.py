@@ -60,4 +60,5 @@ class Bisection:
             )
 
     def _rounding(self) -> float:
-        return rounding(self._first_value, self._task.history.best_value)
+        # An additive search skips nothing, so it can heed effects however small.
+        return 0.0 if self._additive else rounding(self._first_value, self._task.history.best_value)

@@ -1,0 +1,170 @@
+"""The default search on spaces of bits: each kind of structure is found and used."""
+
+import heapq
+import itertools
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import basinwise as bw
+
+
+def disguised(loss, size, seed=0):
+    """The loss of the wrong bits, shuffled and flipped. Each loss here is 0 when none is wrong."""
+    rng = np.random.default_rng(seed)
+    order, flips = rng.permutation(size), rng.random(size) < 0.5
+    return lambda x: float(loss(x[order] ^ flips))
+
+
+def solve(loss, size, budget, seed=0, **options):
+    space = bw.Bool(shape=size)
+    return bw.minimize(disguised(loss, size, seed), space, budget=budget, seed=seed, target=0, **options)
+
+
+def weights(size):
+    return np.random.default_rng(size).lognormal(0, 1.5, size)
+
+
+def leading(wrong):
+    return len(wrong) - np.argmax(np.append(wrong, True))
+
+
+def traps(wrong):
+    counts = wrong.reshape(-1, 5).sum(axis=1)
+    return np.where(counts, 6 - counts, 0).sum()
+
+
+def ring(wrong):
+    return (wrong != np.roll(wrong, 1)) @ weights(len(wrong))
+
+
+def curved(wrong):
+    return np.sqrt(wrong @ weights(len(wrong)))
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize(
+    "effects", [np.ones(100), weights(100), 1.3 ** np.arange(100), np.arange(100) % 3 + 1]
+)
+def test_additive_functions_take_ten_evaluations_more_than_bits(effects, seed):
+    assert solve(lambda wrong: wrong @ effects, 100, 110, seed).fun == 0
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_leading_ones_takes_under_six_evaluations_a_bit(seed):
+    assert solve(leading, 100, 600, seed).fun == 0
+
+
+def test_steps_that_need_two_bits_at_once_are_climbed():
+    assert solve(lambda wrong: (leading(wrong) + 1) // 2, 40, 600).fun == 0
+
+
+def test_deceptive_blocks_are_found_and_solved():
+    assert solve(traps, 100, 5000).fun == 0
+
+
+def test_sparse_pairs_are_learnt_and_solved():
+    assert solve(ring, 60, 800).fun == 0
+
+
+def test_a_smooth_function_takes_under_three_evaluations_a_bit():
+    assert solve(curved, 40, 120).fun == 0
+
+
+@pytest.mark.parametrize(("size", "budget"), [(200, 120), (10_000, 200)])
+def test_a_few_bits_that_matter_are_found_with_fewer_evaluations_than_bits(size, budget):
+    assert solve(lambda wrong: curved(wrong[:10]), size, budget).fun == 0
+
+
+@pytest.mark.parametrize(("scale", "offset"), [(1e18, 0), (1e-18, 0), (1, 1e9)])
+@pytest.mark.parametrize("loss", [np.sum, leading, ring, curved])
+def test_units_do_not_matter(loss, scale, offset):
+    hidden = disguised(loss, 24)
+    result = bw.minimize(
+        lambda x: offset + scale * hidden(x), bw.Bool(shape=24), budget=400, seed=0, target=offset
+    )
+    assert hidden(result.x) == 0
+
+
+@pytest.mark.parametrize(
+    "limit", [lambda x: x.sum() == 5, lambda x: x.sum() <= 5], ids=["exactly", "at most"]
+)
+def test_a_limit_on_the_count_is_met_by_swaps(limit):
+    gains = weights(40)
+    result = bw.maximize(lambda x: x @ gains, bw.Bool(shape=40), budget=150, seed=0, constraints=limit)
+    assert set(np.flatnonzero(result.x)) == set(np.argsort(gains)[-5:])
+
+
+def test_failures_are_avoided():
+    result = solve(lambda wrong: np.nan if wrong[0] or wrong[1:3].all() else curved(wrong), 30, 150)
+    assert result.fun == 0
+    assert sum(trial.state == "failed" for trial in result.trials) < result.nfev / 3
+
+
+def test_bits_behind_a_condition_are_reached():
+    space = {"on": bw.Bool(), "inner": bw.Bool(shape=12, when={"on": True}), "outer": bw.Bool(shape=12)}
+
+    def loss(p):
+        return curved(p["outer"]) + (curved(~p["inner"]) if p["on"] else 3.0)
+
+    assert bw.minimize(loss, space, budget=200, seed=0, target=0).fun == 0
+
+
+def test_a_good_start_is_built_upon():
+    start = np.arange(60) < 3
+    result = bw.minimize(lambda x: np.sqrt(x.sum()), bw.Bool(shape=60), budget=60, seed=0, start=start)
+    assert result.fun < np.sqrt(3)
+
+
+def time_to_solve(loss, size, workers):
+    """On a simulated clock, with uneven durations."""
+    study, hidden = bw.Study(bw.Bool(shape=size), seed=0, noisy=False), disguised(loss, size)
+    rng, running, now = np.random.default_rng(0), [], 0.0
+    for _ in range(20 * size):
+        while len(running) < workers:
+            trial = study.ask()
+            heapq.heappush(running, (now + rng.uniform(0.5, 1.5), trial.id, trial))
+        now, _, trial = heapq.heappop(running)
+        study.tell(trial, hidden(trial.x))
+        if hidden(trial.x) == 0:
+            return now
+    raise AssertionError("not solved")
+
+
+@pytest.mark.parametrize(("loss", "size"), [(np.sum, 100), (curved, 50), (curved, 400)])
+def test_eight_workers_finish_four_times_sooner(loss, size):
+    assert time_to_solve(loss, size, 8) < time_to_solve(loss, size, 1) / 4
+
+
+def test_a_trial_that_is_never_told_holds_nothing_up():
+    study, hidden = bw.Study(bw.Bool(shape=30), seed=0, noisy=False), disguised(curved, 30)
+    for count in range(150):
+        trial = study.ask()
+        if count not in (2, 40):
+            study.tell(trial, hidden(trial.x))
+    assert study.result().fun == 0
+
+
+@pytest.mark.parametrize("size", [1, 2, 3, 8])
+def test_a_vast_budget_on_a_few_paired_bits_ends_cleanly(size):
+    result = bw.minimize(lambda x: ring(x) + x[0], bw.Bool(shape=size), budget=1000, seed=0, noisy=False)
+    assert (result.fun, result.nfev) == (0, 2**size)
+
+
+@settings(max_examples=25, derandomize=True, deadline=None)
+@given(st.integers(1, 6), st.sampled_from(["any", "coarse", "pair", "failing"]), st.integers(0, 99))
+def test_a_small_space_is_gone_through_whatever_it_holds(size, kind, seed):
+    values = np.random.default_rng(seed).normal(size=2**size)
+    table = {
+        bits: {
+            "any": value,
+            "coarse": round(value),
+            "pair": bits[0] * bits[-1] - sum(bits) / 3,
+            "failing": value if value < 0 or not any(bits) else np.inf,
+        }[kind]
+        for bits, value in zip(itertools.product([0, 1], repeat=size), values, strict=True)
+    }
+    result = bw.minimize(lambda x: table[tuple(x)], bw.Bool(shape=size), budget=200, seed=seed, noisy=False)
+    assert (result.fun, result.nfev) == (min(table.values()), 2**size)
