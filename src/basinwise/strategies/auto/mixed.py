@@ -1,12 +1,72 @@
-"""The plan for mixed spaces."""
+"""The plan for spaces that are neither all bits nor all floats. docs/search-mixed.md has the evidence."""
 
+import itertools
+import math
+
+from basinwise.models.gaussian import default_population
 from basinwise.strategies.protocol import Plan, Task
+from basinwise.strategies.searches.evolution import Evolution
+from basinwise.strategies.searches.polish import Polish
 from basinwise.strategies.searches.surrogate import Surrogate
+from basinwise.strategies.searches.sweep import Sweep
+
+LONG = 2000  # evaluations: as many as a resumed study should have to replay
+PLENTY = 40  # evaluations for each variable, before which an evolution strategy costs more than it finds
+MOST_DOUBLINGS = 3  # of its population
+IDLE_GENERATIONS = 12
+WIDE = 64  # variables, from which on the model's window is too small to cover them all
+HEAD_START = 150  # evaluations that the model has to itself even then
+MOST_SWEEPING = 20  # steps for each one of the model
 
 
 def plan(task: Task) -> Plan:
-    search = Surrogate(task)
+    """Make the most of the history, then look for other basins: by model, and later by evolution."""
+    history, began = task.history, task.history.size
+    yield from _guided(task, since=0)
     while True:
-        if search.done:
-            search = Surrogate(task, task.history.size)
+        if history.size - began >= LONG:
+            task.retire()
+        if history.size < LONG:
+            yield from _guided(task, since=history.size)
+        if (since := history.size) >= min(LONG, PLENTY * task.space.size):
+            yield from _evolved(task)
+            yield from _guided(task, since)
+
+
+def _guided(task: Task, since: int) -> Plan:
+    """The model's search. In a wide space it shares the evaluations with a sweep, the more so the later."""
+    sweep, history, began = Sweep(task), task.history, task.history.size
+    for step in _polished(task, Surrogate(task, since)):
+        yield step
+        if history.size - began >= LONG:
+            return
+        if history.size >= HEAD_START:
+            for _ in range(min(MOST_SWEEPING, task.space.size // WIDE * (1 + 2 * history.size // LONG))):
+                yield sweep.step()
+
+
+def _polished(task: Task, search: Surrogate) -> Plan:
+    """Whenever the search stalls on a new point, a polish gets two steps in three, until it is overtaken."""
+    archive, polished = search.archive, math.inf
+    while not search.done:
         yield search.step()
+        if search.stalled and archive.value < polished:
+            polish, turns = Polish(task, archive.best, archive.value), itertools.cycle((True, True, False))
+            while not polish.done and polish.value <= archive.value:
+                yield (polish if next(turns) or search.done else search).step()
+            polished = polish.value
+
+
+def _evolved(task: Task) -> Plan:
+    """A wide cloud around the best point, which sees past ruggedness that misleads the model."""
+    space, history = task.space, task.history
+    centre = best[0] if (best := task.best()) else space.sample(task.rng, 1)[0]
+    doublings = task.rng.integers(1 + min(MOST_DOUBLINGS, history.size // (PLENTY * space.size)))
+    evolution = Evolution(task, centre, population=default_population(space.size) << int(doublings))
+    record, rival, idle = math.inf, history.best_value, 0
+    while not evolution.done and idle < IDLE_GENERATIONS * evolution.population:
+        yield evolution.step()
+        idle += 1
+        # Progress is measured against the gap to the best known, so a worse basin is not refined.
+        if evolution.best_value + 0.01 * abs(evolution.best_value - rival) < record:
+            record, idle = evolution.best_value, 0

@@ -12,7 +12,7 @@ from basinwise.space import Array, Space
 WINDOW = 100  # the nearest points that are modelled, which keeps the model local and its cost bounded
 FIRST_STEPS = 5
 SETTLED = 40  # from so many points on, the model's settings need a step only at every other fit
-CAUTION = 3  # the power of the chance of success: a failure teaches less than a poor value does
+CAUTION = 8  # the power of the chance of success: a failure teaches less than a poor value does
 
 Score = Callable[[Array], Array]
 

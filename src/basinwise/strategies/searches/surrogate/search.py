@@ -16,7 +16,7 @@ ROUNDS, BROOD, KEPT = 3, 64, 4  # of the small evolution that climbs the score
 ELITE = 10  # the best points, which all get neighbours scored
 EXTREME = 1.5  # off the score for each move to a bound, where a model is least sure and seldom right
 PROGRESS = 0.01  # a gain counts if it is this share of the spread among the good values
-DOUBT = 3  # steps without progress, after which the model is no longer taken at its word
+DOUBT = 4  # steps without progress, after which the model is no longer taken at its word
 
 
 class Surrogate:
@@ -27,17 +27,18 @@ class Surrogate:
         self._outlook, self._learnt = Outlook(task.space), 0
         self._first_points: list[Array] = []
         self._axes: list[int] = []
+        self._candidates: Candidates
         self._steps = self._idle = 0
         self._cornered = False  # the model's favourite was too near the best point to tell them apart
 
     @property
     def stalled(self) -> bool:
         """Whether what is left to gain seems to be in the fine detail."""
-        return self._idle >= (DOUBT if self._cornered else 2.0 * self.task.space.size)
+        return self._idle >= (DOUBT if self._cornered else 3 * self.task.space.size)
 
     @property
     def done(self) -> bool:
-        return self._idle > 20 + 5 * self.task.space.size
+        return self._idle > 25 + 6 * self.task.space.size
 
     def step(self) -> Step:
         task, archive, outlook = self.task, self.archive, self._outlook
@@ -73,9 +74,8 @@ class Surrogate:
 
     def _anywhere(self, score: Score, busy: Container[bytes]) -> Array:
         space, candidates, ranked = self.task.space, self._candidates, self._outlook.ranked
-        kept = np.vstack(
-            [candidates.around(ranked[:ELITE], BROOD // 2), space.sample(self.task.rng, BROOD // 2)]
-        )
+        uniform = space.sample(self.task.rng, BROOD // 2)
+        kept = np.vstack([candidates.around(ranked[:ELITE], BROOD // 2), uniform])
         parents, self._cornered = ranked[:1], False
         for _ in range(ROUNDS):
             brood = space.snap(np.vstack([kept, candidates.around(parents, BROOD)]))
