@@ -13,6 +13,8 @@ def wall_between(successes: Array, failures: Array) -> tuple[Array, float] | Non
 
     The widest gap joins the nearest points of the two convex hulls, which non-negative least squares finds.
     """
+    if not (len(successes) and len(failures)):
+        return None
     points = np.vstack([failures, -successes])
     is_failure = np.arange(len(points)) < len(failures)
     insistence = 1e3 * np.abs(points).max()  # on each hull's weights adding up to 1

@@ -16,15 +16,17 @@ class Metric:
 
     def __init__(self, size: int) -> None:
         self.matrix, self.inverse = np.eye(size), np.eye(size)
+        self.elongation = 1.0  # about the condition number of the matrix
 
-    def learn(self, model: Quadratic, rate: float, most: float = MOST_STRETCH) -> Array:
-        """Go a share of the way towards the model's own metric, and return its Hessian in the new one."""
+    def learn(self, model: Quadratic, rate: float) -> Quadratic:
+        """Go a share of the way towards the model's own metric, and return the model as it looks there."""
         curvatures, axes = model.spectrum
         logs = np.log(np.abs(curvatures) + 1e-300)
-        logs = (logs - np.sort(logs)[len(logs) // 2]).clip(-most, most)
+        logs = (logs - np.sort(logs)[len(logs) // 2]).clip(-MOST_STRETCH, MOST_STRETCH)
         stretch = np.exp(rate / 2 * (logs.sum() / len(logs) - logs))
         matrix, inverse = self.matrix @ (axes * stretch), (axes / stretch).T @ self.inverse
-        if np.abs(matrix).max() * np.abs(inverse).max() > MOST_ELONGATION:
-            return model.hessian
-        self.matrix, self.inverse = matrix, inverse
-        return np.diag(curvatures * stretch**2)
+        elongation = math.sqrt((matrix**2).sum(axis=0).max() * (inverse**2).sum(axis=1).max())
+        if elongation > MOST_ELONGATION:
+            return model
+        self.matrix, self.inverse, self.elongation = matrix, inverse, elongation
+        return Quadratic(model.gradient @ axes * stretch, np.diag(curvatures * stretch**2))

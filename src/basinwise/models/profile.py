@@ -48,7 +48,9 @@ class Profile:
     def bump(self) -> float:
         """How far any point stands above both its neighbours."""
         heights = self.heights
-        return max([0.0, *(b - max(a, c) for a, b, c in zip(heights, heights[1:], heights[2:], strict=False))])
+        return max(
+            [0.0, *(b - max(a, c) for a, b, c in zip(heights, heights[1:], heights[2:], strict=False))]
+        )
 
     def refinement(self) -> Guess:
         """The bottom of the most promising dip, with the gain expected there."""
@@ -86,7 +88,9 @@ class Profile:
         left = places[dip - 1] if dip else max(self._lower, places[0] - reach)
         right = places[dip + 1] if dip < last else min(self._upper, places[-1] + reach)
         # The three closest places describe the dip best, unless their parabola leads out of it.
-        firsts = sorted(range(max(dip - 2, 0), min(dip, last - 2) + 1), key=lambda i: places[i + 2] - places[i])
+        firsts = sorted(
+            range(max(dip - 2, 0), min(dip, last - 2) + 1), key=lambda i: places[i + 2] - places[i]
+        )
         for first in firsts:
             slope, bend = self._parabola(first)
             middle = places[first + 1]

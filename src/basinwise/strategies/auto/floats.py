@@ -1,59 +1,109 @@
-"""The plan for spaces of floats."""
+"""The plan for a few dozen floats or fewer: descend, then look for other basins and for a trend among them."""
 
+import itertools
 import math
-import os
+from collections.abc import Generator
 
 import numpy as np
 
-from basinwise.strategies.protocol import Plan, Task, until_done
-from basinwise.strategies.searches.evolution import Evolution
-from basinwise.strategies.searches.lines import Lines, Probes
+from basinwise.models.edge import wall_between
+from basinwise.space import Array
+from basinwise.strategies.protocol import Plan, Step, Task, until_done
+from basinwise.strategies.searches.batches import steps_of
+from basinwise.strategies.searches.lines import PROBE, Lines, Probes
 from basinwise.strategies.searches.screened import Screened
+from basinwise.strategies.searches.secant import Secant
 from basinwise.strategies.searches.trust_region import TrustRegion
 
-P = lambda k, d: float(os.environ.get(k, d))
+NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
+RESTARTS = 4  # between two runs of the evolution strategy
+CANDIDATES = 8  # for each restart
+LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
+
+# With this many floats or more, slopes beat interpolation on a function that is stiff or hard to model.
+LEAST_FOR_SLOPES = 8
+STIFF = 14  # the region's elongation
+STRUGGLING = 0.35  # the share of steps that gain
+FAIR_TRIAL = 1600  # steps times variables: the more there are, the less hope for interpolation
 
 
 def plan(task: Task) -> Plan:
-    space, history, rng = task.space, task.history, task.rng
-    n = space.size
-    def best():
-        return b[0] if (b := task.best()) else 0.1 + 0.8 * space.sample(rng, 1)[0]
-    if n > 50:
-        while True:
-            yield from until_done(Evolution(task, best()))
-    probes = None
-    if history.size <= 2 * n:
-        probes = Probes(task, best() if task.best() else np.full(n, 0.5), P("R0", .17), np.arange(n))
-        yield from until_done(probes)
-    descent = TrustRegion(task, best(), P("R0", .17))
-    while not descent.done:
-        if probes and probes.complete:
-            lines, probes = Lines(probes), None
-            yield from until_done(lines)
-            descent = TrustRegion(task, best(), 1e-3 if lines.additive else P("R0", .17))
-        yield descent.step()
-    growth = 1
-    smooth = descent.converged
-    while True:
-        if not smooth or P("ALT", 0):
-            before = history.best_value
-            yield from until_done(Screened(task, best(), P("S", .1), growth))
-            growth = min(4, 2 * growth)
-        began = history.size
-        for _ in range(int(P("RN", 3))):
-            if rng.random() < P("HOP", .5):
-                descent = TrustRegion(task, _unexplored(task, best() + P("HS", .1) * rng.standard_normal((8, n))), P("HR", .1), rival=history.best_value)
-            else:
-                descent = TrustRegion(task, _unexplored(task, 0.1 + 0.8 * space.sample(rng, int(P("NC", 8)))), P("FR", .17), rival=history.best_value)
-            yield from until_done(descent)
-        smooth = False
+    born = task.history.size
+    rough = yield from _first_descent(task)
+    for rounds in itertools.count():
+        if rough or rounds:
+            before = task.history.best_value
+            yield from until_done(Screened(task, _best(task), NEARBY, growth=2 ** (rounds % 3)))
+            if task.history.best_value < before:
+                yield from until_done(TrustRegion(task, _best(task), NEARBY / 10))
+        for restart in range(RESTARTS):
+            yield from _restart(task, nearby=restart % 2 == 1)
+        if task.history.size > born + LIFETIME:
+            task.retire()
 
 
-def _unexplored(task, candidates):
-    """The candidate that is farthest from the points tried lately, unless the nearest of them failed."""
-    points, values = task.history.points[-2000:], task.history.values[-2000:]
-    distances = (points**2).sum(axis=1) - 2 * candidates @ points.T + (candidates**2).sum(axis=1)[:, None]
-    nearest = distances.argmin(axis=1)
-    gaps = distances.min(axis=1)
-    return candidates[np.where(values[nearest] < math.inf, gaps, -1 / (1 + gaps)).argmax()]
+def _first_descent(task: Task) -> Generator[Step, None, bool]:
+    """Returns whether the function proved rough."""
+    size = task.space.size
+    if task.history.size > 2 * size:
+        return (yield from _descend(task, TrustRegion(task, _best(task))))
+    probes = Probes(task, _best(task) if task.best() else np.full(size, 0.5), PROBE, np.arange(size))
+    yield from until_done(probes)
+    if not probes.complete:  # other workers need something to do until the last probes are back
+        stand_in = TrustRegion(task, probes.centre)
+        while not probes.complete:
+            yield stand_in.step()
+    yield from until_done(lines := Lines(probes))
+    return (yield from _descend(task, TrustRegion(task, _best(task), 1e-3 if lines.additive else PROBE)))
+
+
+def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Generator[Step, None, bool]:
+    """The trust region, handing over to slopes if they suit better. Returns whether the function is rough."""
+    size, steps = task.space.size, 0
+    # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
+    while not region.done and not (
+        size >= LEAST_FOR_SLOPES
+        and len(task.in_flight) < size / 2
+        and not task.space.constraints
+        and region.value < math.inf
+        and (region.elongation > STIFF or (steps > FAIR_TRIAL / size and region.successes < STRUGGLING))
+    ):
+        steps += 1
+        yield region.step()
+    if not region.done:
+        secant = Secant(task, region.centre, region.value)
+        if (yield from steps_of(task, secant.run(rival))):
+            if secant.value > task.history.best_value:
+                return False
+            # Slopes end in the first dimple or at the first kink, which wider steps may cross.
+            region = TrustRegion(task, secant.centre, NEARBY, rival=secant.value)
+        yield from until_done(region)
+    return region.rough
+
+
+def _restart(task: Task, nearby: bool) -> Plan:
+    space, rng, rival = task.space, task.rng, task.history.best_value
+    if nearby:
+        candidates = space.snap(_best(task) + NEARBY * rng.standard_normal((CANDIDATES, space.size)))
+    else:
+        candidates = 0.1 + 0.8 * space.sample(rng, CANDIDATES)
+    region = TrustRegion(task, _least_known(task, candidates), NEARBY if nearby else PROBE, rival=rival)
+    yield from _descend(task, region, rival)
+
+
+def _least_known(task: Task, candidates: Array) -> Array:
+    """The candidate farthest from the recent points, among those that are not likely to fail."""
+    points, values = task.history.points[-1000:], task.history.values[-1000:]
+    if not len(points):
+        return candidates[0]
+    distances = np.array([np.linalg.norm(points - candidate, axis=1) for candidate in candidates])
+    failed = values == math.inf
+    risky = failed[distances.argmin(axis=1)]
+    if wall := wall_between(points[~failed], points[failed]):
+        risky |= candidates @ wall[0] > wall[1]
+    return candidates[np.argmax(distances.min(axis=1) * np.where(risky, 1e-3, 1))]
+
+
+def _best(task: Task) -> Array:
+    """Or any point, while none has given a value."""
+    return best[0] if (best := task.best()) else task.space.sample(task.rng, 1)[0]

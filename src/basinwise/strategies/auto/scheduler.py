@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from basinwise.strategies.auto import bits, constrained, floats, mixed, noisy
+from basinwise.strategies.auto import bits, constrained, floats, mixed, noisy, wide
 from basinwise.strategies.protocol import Plan, Planned, Search, Task
 
 
@@ -20,5 +20,5 @@ def _plan(task: Task) -> Plan:
     if space.bits.all():
         return bits.plan(task)
     if space.floats.all():
-        return floats.plan(task)
+        return (wide if space.size > wide.MOST_NARROW else floats).plan(task)
     return mixed.plan(task)

@@ -9,7 +9,9 @@ from basinwise.models.profile import Profile
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 
-ADDITIVE = 1e-9  # the share of the effects that a sum may miss
+PROBE = 0.17  # the length of the first steps, as a share of each range
+ADDITIVE = 1e-7  # the share of an effect that a sum may miss
+ROUNDING = 1e-13
 MOST_PER_LINE = 100
 PATIENCE = 30  # evaluations a line, with nothing better found
 
@@ -87,7 +89,8 @@ class Lines:
         self._probes, self._profiles = probes, probes.profiles
         count = len(probes.axes)
         self.done = not probes.finite
-        self.additive = self._tested = count == 1
+        self.additive = count == 1
+        self._steps = self._next_test = 0
         self._gains, self._places, self._bumps, self._known = np.zeros((4, count))
         self._composing = False
         self._idle = 0
@@ -95,21 +98,28 @@ class Lines:
             self._review(line)
 
     def step(self) -> Step:
-        if not self._tested:
-            self._tested = True
+        self._steps += 1
+        if self._steps >= self._next_test and len(self._profiles) > 1:
+            self._next_test = 3 * (self._steps + len(self._profiles))
             return self._test()
         return self._search()
 
     def _test(self) -> Step:
-        probes, profiles = self._probes, self._profiles
-        point, expected, size = probes.centre.copy(), probes.value, 0.0
-        for axis, profile in zip(probes.axes, profiles, strict=True):
-            others = [place for place in profile.places if place != point[axis]] or [point[axis]]
-            place = min(others, key=profile.height)
-            effect = profile.height(place) - profile.height(point[axis])
-            point[axis], expected, size = place, expected + effect, size + abs(effect)
-        value = yield from probes.visit(point)
-        self.additive = size > 0 and abs(value - expected) <= ADDITIVE * size + 8 * math.ulp(expected)
+        """Move every line to another place whose effect is known, and compare with their sum."""
+        probes, point = self._probes, self._probes.centre.copy()
+        effects = []
+        for line, (axis, profile) in enumerate(zip(probes.axes, self._profiles, strict=True)):
+            others = sorted((place for place in profile.places if place != point[axis]), key=profile.height)
+            # The runner-up on every line could be an earlier centre, which would test nothing.
+            place = (others[: 1 + line % 2] or [point[axis]])[-1]
+            effects.append(profile.height(place) - profile.height(point[axis]))
+            point[axis] = place
+        expected, known = probes.value + math.fsum(effects), probes.task.known(point)
+        *_, second, largest = sorted(map(abs, effects))
+        highest = max(abs(probes.value), largest, *(max(profile.heights) for profile in self._profiles))
+        error = abs((yield from probes.visit(point)) - expected)
+        telling = self.additive or (second > 1e3 * ROUNDING * highest and not known)
+        self.additive = telling and error <= ADDITIVE * second + ROUNDING * highest
         self.done = self.done or not self.additive
 
     def _search(self) -> Step:

@@ -1,70 +1,71 @@
 """An evolution strategy whose populations are ranked by a model, so that only a few points are evaluated."""
 
 import math
-import os
 
 import numpy as np
 
-from basinwise.models.gaussian import default_population
+from basinwise.models.gaussian import Gaussian, default_population
 from basinwise.models.process import Process
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 from basinwise.strategies.searches.evolution import Evolution
 
-P = lambda k, d: float(os.environ.get(k, d))
 TOLERATED = 0.15  # error in the winners' ranks, as a share of their number, that needs no extra evaluations
+MOST_NEIGHBOURS = 100
+PATIENCE = 12  # evaluations a variable, beyond a few generations, with nothing better found
 
 
 class Screened:
     """For floats. The model works in the strategy's own metric, and the worse it ranks, the more is evaluated.
 
-    The scheme is that of Bajer, Pitra, Repický and Holeňa, "Gaussian Process Surrogate Models for the CMA
-    Evolution Strategy".
+    The scheme is that of doubly trained surrogate CMA-ES (Bajer, Pitra, Repický and Holeňa).
     """
 
-    def __init__(self, task: Task, centre: Array, spread: Array | float, growth: int = 1) -> None:
+    def __init__(self, task: Task, centre: Array, spread: float, growth: int = 1) -> None:
         self.task, size = task, task.space.size
-        self._evolution = Evolution(task, centre, spread, int(P("PM", 2) * growth * default_population(size)))
+        self.value = math.inf
+        self._evolution = Evolution(task, centre, spread, growth * default_population(size))
         self._process = Process(task.space)
-        self._neighbours = min(10 * size + 10, int(P("NX", 100)))
-        self._error = 1.0 * P("E0", .5)
+        self._since = task.history.size  # an earlier search's cluster would crowd out all other neighbours
+        self._frame: tuple[Array, Array] | None = None  # the mean and whitener of the last fit
         self._population = self._expected = np.empty(0)
         self._queue: list[Array] = []
+        self._error = 0.5
         self._quota = self._idle = 0
-        self._frame: tuple[Array, Array] | None = None
-        self.value = math.inf
 
     @property
     def done(self) -> bool:
-        return self._evolution.done or self._idle > P("IDLE", 12) * self.task.space.size + 3 * self._evolution.population
+        evolution = self._evolution
+        return evolution.done or self._idle > PATIENCE * self.task.space.size + 3 * evolution.population
 
     def step(self) -> Step:
+        if self._frame is None and not self._fit():
+            self._note((yield self._evolution.sample(1)[0]))
+            return
         if not self._queue:
             self._breed()
-        population = self._population
-        value = yield self._queue.pop()
-        self._idle = 0 if value < self.value else self._idle + 1
-        self.value = min(self.value, value)
+        self._note((yield self._queue.pop()))
         self._quota -= 1
-        if self._quota <= 0:
+        if self._quota == 0:
             self._select()
 
+    def _note(self, value: float) -> None:
+        self._idle = 0 if value < self.value else self._idle + 1
+        self.value = min(self.value, value)
+
     def _breed(self) -> None:
-        evolution = self._evolution
-        self._population = evolution.sample(evolution.population)
-        if self._frame is None and not self._fit():
-            self._queue, self._quota = [self._population[0]], 1
-            return
+        """Queue a population, the most hopeful last, and settle how many values it must wait for."""
+        count = self._evolution.population
+        self._population = self._evolution.sample(count)
         self._expected, deviation = self._process.predict(self._framed(self._population))
-        self._queue = list(self._population[np.argsort(P("KAP", 1) * deviation - self._expected)])
+        self._queue = list(self._population[np.argsort(deviation - self._expected)])
         if self._quota <= 0:
-            share = min(1, P("AD", 1) * max(0, self._error - TOLERATED))
-            self._quota = int(1 + share * (evolution.population - 1) + self.task.rng.random())
+            share = min(1, max(0, self._error - TOLERATED))
+            self._quota = int(1 + share * (count - 1) + self.task.rng.random())
 
     def _select(self) -> None:
         self._queue = []
-        if self._frame is None or not self._fit():
-            return
+        self._fit()
         believed = self._process.mean(self._framed(self._population))
         half = len(believed) // 2
         earlier_ranks = np.argsort(np.argsort(self._expected))[np.argsort(believed)[:half]]
@@ -72,17 +73,19 @@ class Screened:
         self._evolution.learn(self._population, self._process.warp.inverse(believed))
 
     def _fit(self) -> bool:
-        history, gaussian = self.task.history, self._evolution.gaussian
-        recent = slice(-6 * self._neighbours, None)
+        history, size, gaussian = self.task.history, self.task.space.size, self._evolution.gaussian
+        assert isinstance(gaussian, Gaussian)
+        recent = slice(max(self._since, history.size - 6 * MOST_NEIGHBOURS), None)
         points, values = history.points[recent], history.values[recent]
-        if np.isfinite(values).sum() < 3:
+        if len(finite := values[values < math.inf]) < size + 2:
             return False
-        self._frame = gaussian.mean, gaussian.whitener()
+        self._frame = gaussian.mean.copy(), gaussian.whitener()
         framed = self._framed(points)
-        near = np.argsort(np.einsum("ij,ij->i", framed, framed))[: self._neighbours]
-        self._process.fit(framed[near], np.minimum(values[near], values[np.isfinite(values)].max()), int(gaussian.generations % P("EV", 2) == 0))
+        near = np.argsort(np.einsum("ij,ij->i", framed, framed))[: min(10 * size + 10, MOST_NEIGHBOURS)]
+        self._process.fit(framed[near], np.minimum(values[near], finite.max()), gaussian.generations % 2)
         return True
 
     def _framed(self, points: Array) -> Array:
-        space = self.task.space
-        return (np.clip(points, space.lower, space.upper) - self._frame[0]) @ self._frame[1]
+        assert self._frame is not None
+        mean, whitener = self._frame
+        return (np.clip(points, self.task.space.lower, self.task.space.upper) - mean) @ whitener

@@ -1,0 +1,104 @@
+"""A trust region's surroundings: the points near its centre and the walls around it, in its own units."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from basinwise.models.edge import wall_between
+from basinwise.models.metric import Metric
+from basinwise.models.quadratic import eigh
+from basinwise.space import Array
+from basinwise.strategies.protocol import Task
+
+HIGHEST_RISE = 1e100  # its square is still finite
+
+
+class Near(NamedTuple):
+    """Points around the centre, nearest first."""
+
+    directions: Array
+    distances: Array
+    rises: Array
+
+
+class Walls(NamedTuple):
+    """A step s is allowed if normals @ s <= room."""
+
+    normals: Array
+    room: Array
+
+    def turned_inside(self, step: Array) -> Array:
+        """The step, or its opposite if that runs less far into the walls."""
+        excess = np.maximum(np.outer([1, -1], self.normals @ step) - self.room, 0)
+        forwards, backwards = excess @ (1 / np.linalg.norm(self.normals, axis=1))
+        return -step if backwards < forwards else step
+
+
+class Neighbourhood:
+    """The region is the unit ball. Only the coordinates in `moving` vary, and only such points count."""
+
+    def __init__(self, task: Task, centre: Array, moving: Array, radius: float) -> None:
+        self._task, self.centre, self.value = task, centre, math.inf
+        self.free, self._held = np.flatnonzero(moving), np.flatnonzero(~moving)
+        size = len(self.free)
+        self.radius, self.metric = radius, Metric(size)
+        self.terms = size * (size + 3) // 2  # of a quadratic through the centre
+        self._wanted = min(int(1.2 * self.terms) + size + 1, 10 * size)
+        self.rows, self._seen = np.zeros(0, dtype=int), 0  # the history's nearest, with some to spare
+
+    def point(self, step: Array) -> Array:
+        point = self.centre.copy()
+        point[self.free] += self.radius * (self.metric.matrix @ step)
+        return point
+
+    def steps(self, points: Array) -> Array:
+        return (points - self.centre)[:, self.free] @ (self.metric.inverse.T / self.radius)
+
+    def pending(self) -> Array:
+        return self.steps(self._task.pending())
+
+    def near(self, count: int | None = None) -> Near:
+        history = self._task.history
+        if self._seen < history.size:
+            usable = (history.values[self._seen :] < math.inf) & self._alike(history.points[self._seen :])
+            self.rows = np.concatenate([self.rows, self._seen + np.flatnonzero(usable)])
+            self._seen = history.size
+        steps = self.steps(history.points[self.rows])
+        distances = np.sqrt(np.einsum("ij,ij->i", steps, steps))
+        order = distances.argsort()
+        rows, self.rows = self.rows, self.rows[order[: 2 * self._wanted]]
+        order = order[distances[order] > 1e-9][: count or self._wanted]
+        rises = np.clip(history.values[rows[order]] - self.value, -HIGHEST_RISE, HIGHEST_RISE)
+        return Near(steps[order] / distances[order, None], distances[order], rises)
+
+    def least_covered(self, near: Near) -> tuple[float, Array]:
+        """The direction along which the points in or near the region spread least, and that spread."""
+        directions, distances = near.directions, near.distances
+        if self._task.in_flight:
+            lengths = np.linalg.norm(pending := self.pending(), axis=1) + 1e-300
+            directions, distances = (
+                np.vstack([directions, pending / lengths[:, None]]),
+                np.append(distances, lengths),
+            )
+        weighted = directions / np.maximum(1, distances / 2)[:, None] ** 2
+        spreads, axes = eigh(weighted.T @ weighted)
+        return spreads[0], axes[:, 0]
+
+    def walls(self, near: Near) -> Walls:
+        """The bounds, and the edge beyond which evaluations have lately failed."""
+        space, history, free = self._task.space, self._task.history, self.free
+        factor, here = self.radius * self.metric.matrix, self.centre[free]
+        normals, room = [factor, -factor], [space.upper[free] - here, here - space.lower[free]]
+        lately = slice(-20 * len(free) - 40, None)  # so that a failure by chance is forgotten
+        if (failed := history.values[lately] == math.inf).any():
+            failures = history.points[lately][failed]
+            failures = self.steps(failures[self._alike(failures)])
+            successes = np.vstack([np.zeros(len(free)), near.directions * near.distances[:, None]])
+            if wall := wall_between(successes, failures):
+                normals.append(wall[0][None])
+                room.append(np.array([wall[1]]))
+        return Walls(np.vstack(normals), np.concatenate(room))
+
+    def _alike(self, points: Array) -> Array:
+        return (points[:, self._held] == self.centre[self._held]).all(axis=1)
