@@ -105,6 +105,7 @@ def _opened(opening: Callable[..., Study], constraints: Any, stopping: Stopping)
     record = study.record
     if study.budget is None and not stopping.given:
         default = max(LEAST_DEFAULT_BUDGET, DEFAULT_BUDGET_PER_VARIABLE * study.space.size)
+        default = min(default, study.capacity // 2)  # the objective needs memory too
         study.budget = (record.earlier_budget if isinstance(record, StoredRecord) else None) or default
     room = min(study.budget or study.space.count, study.space.count)
     if isinstance(record, StoredRecord) and only_failures(record) and record.finished >= room:

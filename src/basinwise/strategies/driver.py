@@ -52,6 +52,7 @@ class Driver:
         """So many new points; fewer only if the space has no more."""
         proposals: list[Proposal] = []
         task, missing = self.task, count
+        task.workers = len(self._out) + count
         wasted = collisions = 0
         while missing and wasted < self._patience and collisions < MOST_COLLISIONS * count:
             steps = self._gather(missing)

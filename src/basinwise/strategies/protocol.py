@@ -42,6 +42,7 @@ class Task:
     noisy: bool = False  # if so, a known point is evaluated again
     in_flight: dict[object, Array] = field(default_factory=dict)
     retired: bool = False
+    workers: int = 1  # how many points are being evaluated at once, as of the latest ask
 
     @property
     def remaining(self) -> int:

@@ -15,11 +15,12 @@ from basinwise.errors import InputError, StudyError, StudyFinished, whole_number
 from basinwise.space import Array, Constraint, Space, Variables
 from basinwise.strategies import registry
 from basinwise.strategies.protocol import Strategy
+from basinwise.study.capacity import check_fits, most_trials
 from basinwise.study.outcome import Failure, Outcome, outcome_of
 from basinwise.study.planner import Planner
 from basinwise.study.record import Record, outcome_in
 from basinwise.study.result import Result, result_of
-from basinwise.study.settings import MOST_TRIALS, Settings, checked_budget
+from basinwise.study.settings import Settings, checked_budget
 from basinwise.study.stopping import budget_spent
 from basinwise.study.stored import StoredRecord, StudyPath
 from basinwise.study.threads import OneThread
@@ -53,6 +54,7 @@ class Study:
         starts = [] if start is None else [numbers.tolist() for numbers in checked.starts]
         name = registry.name_of(chosen)
         settings = Settings(direction, seed, name, noisy, budget, starts, objective or {}, notes or {})
+        check_fits(checked, settings.budget)
         if path is None:
             settings.follow(None)
         self._attach(
@@ -91,6 +93,7 @@ class Study:
 
     def _attach(self, record: Record, strategy: Strategy) -> None:
         self.record, self._strategy = record, strategy
+        self.capacity = most_trials(record.space)  # where a study without a budget ends
         self._planner: Planner | None = None
         # Limiting the threads would cost a search without linear algebra a tenth of its time.
         self._threads = OneThread if getattr(strategy, "uses_algebra", True) else nullcontext
@@ -122,7 +125,8 @@ class Study:
 
     @budget.setter
     def budget(self, budget: int | None) -> None:
-        self.record.update(budget=None if budget is None else checked_budget(budget))
+        check_fits(self.space, checked := None if budget is None else checked_budget(budget))
+        self.record.update(budget=checked)
 
     def ask(self) -> Trial:
         """A new pending trial. Raises StudyFinished if the budget is spent or no new point is left."""
@@ -132,9 +136,10 @@ class Study:
         """So many trials to evaluate side by side, or as many as the budget and the space have left."""
         count, record = whole_number("count", count), self.record
         with record.writing(), self._threads():
-            budget = record.settings.budget or MOST_TRIALS
-            if (count := min(count, budget - len(record.trials))) <= 0:
-                raise StudyFinished(budget_spent(budget))
+            budget = record.settings.budget
+            if (count := min(count, (budget or self.capacity) - len(record.trials))) <= 0:
+                full = f"a study of this space can hold no more than {self.capacity:,} trials on this machine"
+                raise StudyFinished(budget_spent(budget) if budget else full)
             # Should the search be interrupted, the next ask rebuilds it from the record.
             planner, self._planner = self._planner or Planner(record, self._strategy), None
             trials = self._ask_given(planner, count) if self._starts or self._queue else []

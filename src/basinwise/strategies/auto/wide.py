@@ -20,7 +20,8 @@ from basinwise.strategies.searches.trend import Trend
 MOST_NARROW = 40  # floats, up to which a full quadratic model is affordable
 MOST_SCREENINGS = 3
 FIRST_SWEEPS = 2  # solve a separable quadratic, and take most of what any one basin offers
-LINE_POINTS = 14
+LEAST_FOR_LINES = 4  # evaluations a variable: two probes, a refinement and a spare
+LINE_POINTS, FIRST_LINE_POINTS = 14, 6
 
 
 def plan(task: Task) -> Plan:
@@ -40,13 +41,17 @@ def plan(task: Task) -> Plan:
 
 
 def _dense(task: Task) -> Plan:
-    """Descend, then search as the function's shape suggests, then evolve with ever larger populations."""
-    size = task.space.size
+    """Search as the function's shape suggests, then evolve with ever larger populations."""
+    size, trend = task.space.size, None
+    if (yield from steps_of(task, _rugged(task))):
+        centre, value = _best(task)
+        trend = Trend(task, centre)
+        yield from steps_of(task, trend.approach(value))
     descent = QuasiNewton(task, _best(task)[0])
     yield from steps_of(task, descent.run(FIRST_SWEEPS))
-    if (yield from steps_of(task, _rugged(task))):
-        descent = yield from _follow_trend(task, descent)
-    if (yield from steps_of(task, _additive(task))):
+    if trend:
+        descent = yield from _follow(task, trend, descent)
+    if task.remaining > LEAST_FOR_LINES * size and (yield from steps_of(task, _additive(task))):
         yield from _search_lines(task)
         descent = QuasiNewton(task, _best(task)[0])
     for restart in itertools.count():
@@ -56,13 +61,13 @@ def _dense(task: Task) -> Plan:
         descent = QuasiNewton(task, _best(task)[0])
 
 
-def _follow_trend(task: Task, descent: QuasiNewton) -> Generator[Step, None, QuasiNewton]:
+def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Generator[Step, None, QuasiNewton]:
     """Descend from ever better estimates of the trend's bottom, for as long as each beats the last."""
-    size, trend = task.space.size, Trend(task, descent.centre)
+    size = task.space.size
     for doublings in itertools.count(1):
         rounds = min(2**doublings, (task.remaining // size - 4) // 2)  # a descent must follow
         for _ in range(rounds):
-            yield from steps_of(task, trend.round())
+            yield from steps_of(task, trend.refine())
         if rounds <= 0:
             break
         rival = QuasiNewton(task, trend.centre)
@@ -84,11 +89,14 @@ def _search_lines(task: Task) -> Plan:
 def _rugged(task: Task) -> Script[bool]:
     """Whether the values along a line bend to and fro more often than those of a quartic could."""
     centre = _best(task)[0]
-    points = np.linspace(centre, elsewhere(task, centre), LINE_POINTS)
-    values = yield Batch(LINE_POINTS, points.__getitem__)
-    bends = np.diff(values[values < math.inf], 2)
-    signs = np.sign(bends[np.abs(bends) > 1e-9 * np.abs(values[0])])
-    return np.count_nonzero(np.diff(signs)) > 2
+    values, turns = np.zeros(0), 0
+    for points in np.split(np.linspace(centre, elsewhere(task, centre), LINE_POINTS), [FIRST_LINE_POINTS]):
+        values = np.append(values, (yield Batch(len(points), points.__getitem__)))
+        bends = np.diff(values[values < math.inf], 2)
+        turns = np.count_nonzero(np.diff(np.sign(bends[np.abs(bends) > 1e-9 * abs(values[0])])))
+        if not turns:
+            break
+    return turns > 2
 
 
 def _additive(task: Task) -> Script[bool]:

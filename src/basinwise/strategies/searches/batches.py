@@ -10,6 +10,7 @@ from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
 
 Returned = TypeVar("Returned")
+LARGEST = 1e100  # a value beyond this is a penalty whose square would overflow, and is passed on as a failure
 
 
 class Batch(NamedTuple):
@@ -19,7 +20,7 @@ class Batch(NamedTuple):
     point: Callable[[int], Array]
 
 
-# It yields a batch of at least one point, and is sent their values.
+# It yields a batch, and is sent their values.
 Script = Generator[Batch, Array, Returned]
 
 
@@ -41,7 +42,8 @@ def steps_of(task: Task, script: Script[Returned]) -> Generator[Step, None, Retu
 
 def _evaluated(task: Task, batch: Batch, values: Array) -> Plan:
     def step(number: int) -> Step:
-        values[number] = yield batch.point(number)
+        value = yield batch.point(number)
+        values[number] = value if abs(value) < LARGEST else np.inf
 
     yield from map(step, range(batch.size))
     while np.isnan(values).any():

@@ -1,8 +1,6 @@
 """Finite differences along groups of neighbouring coordinates: as much of a gradient as can be afforded."""
 
-import copy
 import math
-from typing import Self
 
 import numpy as np
 
@@ -42,7 +40,7 @@ def inward(task: Task, centre: Array, offsets: Array) -> Array:
 
 
 class Slopes:
-    """Group i is the coordinates from `edges[i]` up to `edges[i + 1]`, and `rises[i]` the effect of moving it.
+    """Group i is the coordinates from `edges[i]` up to `edges[i + 1]`; moving it changes f by `rises[i]`.
 
     The rises give the gradient's projection on the groups' directions. One more evaluation splits a group,
     since the rise of its other half is the difference (Bettonvil and Kleijnen's sequential bifurcation).
@@ -58,19 +56,14 @@ class Slopes:
     def sizes(self) -> Array:
         return np.diff(self.edges)
 
-    def copy(self) -> Self:
-        twin = copy.copy(self)
-        twin.rises = self.rises.copy()
-        return twin
-
     def gradient(self, curvatures: Array | float = 0.0) -> Array:
         """Known `curvatures` take the bias out of the one-sided differences."""
-        slopes = np.repeat(self.rises / self._squares(self.edges), self.sizes)
+        slopes = np.repeat(self.rises / self._squares(), self.sizes)
         return self._offsets * (slopes - np.where(slopes, curvatures, 0) / 2)
 
     def gains(self, curvatures: Array) -> Array:
         """What a Newton step along each group's direction would gain."""
-        return self.rises**2 / self._squares(self.edges) / curvatures[self.edges[:-1]] / 2
+        return self.rises**2 / self._squares(curvatures) / 2
 
     def measure(self, groups: Array) -> Script[None]:
         self.rises[groups] = yield from self._rises(self.edges[groups], self.edges[groups + 1])
@@ -85,17 +78,20 @@ class Slopes:
             np.insert(self.edges, groups + 1, middles),
         )
 
-    def curvatures(self) -> Script[Array]:
-        """For each coordinate, the second derivative along its group; 0 where it could not be measured."""
+    def curvatures(self, groups: Array) -> Script[Array]:
+        """The second derivative along each of these groups; 0 where it could not be measured."""
         longer = max(10, BEND_STRIDE / np.abs(self._offsets).max(initial=STRIDES[0]))
         turned = inward(self._task, self._centre, longer * self._offsets)
         ratios = longer * np.minimum.reduceat(turned, self.edges[:-1])
-        rises = yield from self._rises(self.edges[:-1], self.edges[1:], np.repeat(ratios, self.sizes))
-        bends = 2 * (rises - ratios * self.rises) / (ratios * (ratios - 1)) / self._squares(self.edges)
-        return np.repeat(np.where(rises, bends, 0), self.sizes)
+        rises = yield from self._rises(
+            self.edges[groups], self.edges[groups + 1], np.repeat(ratios, self.sizes)
+        )
+        ratios = ratios[groups]
+        bends = 2 * (rises - ratios * self.rises[groups]) / (ratios * (ratios - 1)) / self._squares()[groups]
+        return np.where(rises, bends, 0)
 
-    def _squares(self, edges: Array) -> Array:
-        return np.add.reduceat(self._offsets**2, edges[:-1]) + 1e-100
+    def _squares(self, weights: Array | float = 1.0) -> Array:
+        return np.add.reduceat(weights * self._offsets**2, self.edges[:-1]) + 1e-200
 
     def _rises(self, firsts: Array, lasts: Array, ratios: Array | float = 1.0) -> Script[Array]:
         moved = self._centre + ratios * self._offsets

@@ -11,7 +11,7 @@ from basinwise.strategies.protocol import Plan, Step, Task
 from basinwise.strategies.searches.batches import Batch, Script, steps_of, value_at
 from basinwise.trials import History
 
-INERT_SAMPLES = 3  # so many coordinates, picked at random, must have no effect before the rest are screened
+SAMPLES, MOST_TELLING = 5, 2  # of so many random axes at most so many may matter, for screening to begin
 MOST_SHARE = 0.25  # of the coordinates may matter, for screening to pay
 
 
@@ -38,8 +38,12 @@ def influential(task: Task, centre: Array, value: float, known: Array) -> Script
 
         return (yield Batch(len(groups), point)).tolist() if groups else []
 
-    for axis in task.rng.choice(others, (INERT_SAMPLES, 1)):
-        if (yield from moved([axis])) != [value]:
+    samples, telling = list(task.rng.choice(others, (SAMPLES, 1))), 0
+    for first in range(0, SAMPLES, task.workers):
+        telling += sum(
+            effect != value for effect in (yield from moved(samples[first : first + task.workers]))
+        )
+        if telling > MOST_TELLING:
             return None
     found, unmeasured = known.tolist(), [others]
     live: list[tuple[Array, float]] = []
@@ -78,6 +82,7 @@ class Subspace:
         inner, due = self._task, 2 * len(self._axes) + 10
         for count, step in enumerate(plan(inner)):
             inner.budget = self._outer.remaining + inner.history.size + len(inner.in_flight)
+            inner.workers = self._outer.workers
             yield self._embedded(step)
             if count == due:
                 due *= 2

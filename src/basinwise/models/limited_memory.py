@@ -1,0 +1,49 @@
+"""An inverse Hessian held as a diagonal and the latest steps: Nocedal's limited-memory BFGS."""
+
+import math
+from collections import deque
+
+import numpy as np
+
+from basinwise.space import Array
+
+MEMORY = 100  # generous, since a gradient costs far more than the two loops
+LEAST_AGREEMENT = 0.7  # of a new diagonal with the last step, as a share of a single number's
+
+
+class LimitedMemory:
+    """A slope of exactly 0 is one that was not measured."""
+
+    def __init__(self, size: int) -> None:
+        self.curvatures = np.ones(size)
+        self.pairs: deque[tuple[Array, Array]] = deque(maxlen=MEMORY)  # a step, and the gradient's change
+        self.last: tuple[Array, Array] | None = None  # a point and its gradient
+
+    def note(self, point: Array, gradient: Array) -> None:
+        if self.last:
+            measured = (gradient != 0) & (self.last[1] != 0)
+            self.pairs.append((point - self.last[0], (gradient - self.last[1]) * measured))
+        self.last = point, gradient
+
+    def offer(self, curvatures: Array) -> None:
+        """Take a positive diagonal, unless a single number explains the last step much better."""
+        step, change = self.pairs[-1]
+
+        def mismatch(diagonal: Array) -> float:
+            return math.sqrt(step**2 @ diagonal) * math.sqrt(change**2 @ (1 / diagonal))
+
+        if LEAST_AGREEMENT * mismatch(curvatures) < mismatch(np.ones(len(step))):
+            self.curvatures = curvatures
+
+    def direction(self, gradient: Array, free: Array) -> Array:
+        """The quasi-Newton step in the `free` coordinates."""
+        masked = [(step * free, change * free) for step, change in self.pairs]
+        pairs = [(step, change, bend) for step, change in masked if (bend := step @ change) > 0]
+        direction, weights, scales = -gradient * free, [], 1 / self.curvatures
+        for step, change, bend in reversed(pairs):
+            weights.append(step @ direction / bend)
+            direction -= weights[-1] * change
+        direction *= scales * (pairs[-1][2] / (pairs[-1][1] ** 2 @ scales) if pairs else 1)
+        for step, change, bend in pairs:
+            direction += (weights.pop() - change @ direction / bend) * step
+        return direction

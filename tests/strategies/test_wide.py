@@ -1,0 +1,141 @@
+"""The default search on hundreds of floats, and the limits on a study's size."""
+
+import math
+
+import numpy as np
+import pytest
+
+import basinwise as bw
+
+N = 60
+BOX = bw.Float(-5, 5, shape=N)
+RNG = np.random.default_rng(0)
+BOTTOM = RNG.uniform(-4, 4, 2000)
+ROTATION = np.linalg.qr(RNG.standard_normal((N, N)))[0]
+
+
+def sphere(x):
+    return float(np.sum((x - BOTTOM[: len(x)]) ** 2))
+
+
+def tilted(x):
+    return float(np.linspace(1, 10, N) @ (ROTATION @ (x - BOTTOM[:N])) ** 2)
+
+
+def rastrigin(z):
+    return float(np.sum(z**2 + 10 - 10 * np.cos(2 * np.pi * z)))
+
+
+def reaches(objective, space, budget, target, **settings):
+    return bw.minimize(objective, space, budget=budget, target=target, seed=0, **settings).fun <= target
+
+
+def test_a_budget_below_the_number_of_variables_still_gains():
+    assert reaches(sphere, bw.Float(-5, 5, shape=1000), 400, 0.75 * sphere(np.zeros(1000)))
+
+
+def test_neighbours_with_alike_slopes_are_moved_together():
+    curve = 3 * np.sin(np.linspace(0, 5, 2000))
+    assert reaches(lambda x: np.mean((x - curve) ** 2), bw.Float(-5, 5, shape=2000), 200, 0.05)
+
+
+def test_variables_of_very_different_scales_are_solved_in_a_few_sweeps():
+    weights = np.logspace(0, 6, N)
+    assert reaches(lambda x: weights @ (x - BOTTOM[:N]) ** 2, BOX, 8 * N, 1e-8)
+
+
+def test_a_rotated_bowl_is_solved_to_full_precision():
+    assert reaches(lambda x: 1e6 * tilted(x), BOX, 50 * N, 1e-8)
+
+
+def test_values_rounded_to_six_digits_still_give_slopes():
+    assert reaches(lambda x: float(f"{tilted(x):.6g}"), BOX, 15 * N, 1e-4 * tilted(np.zeros(N)))
+
+
+def test_a_few_variables_that_matter_are_found_among_thousands():
+    def few(x):
+        return sphere(x[[3, 700, 701, 1999]]) + (x[3] - BOTTOM[0]) * (x[700] - BOTTOM[1])
+
+    assert reaches(few, bw.Float(-5, 5, shape=2000), 150, 1e-8)
+
+
+def test_a_few_directions_that_matter_are_searched_without_a_full_gradient():
+    directions = np.random.default_rng(1).standard_normal((3, 1000)) / 30
+    assert reaches(lambda x: sphere(directions @ x * 5), bw.Float(-5, 5, shape=1000), 700, 1e-6)
+
+
+def test_variables_that_begin_to_matter_later_are_not_left_out():
+    def gated(x):
+        return (x[0] - 3) ** 2 + (sphere(x[1:]) / 1000 if x[0] > 2.99 else 1)
+
+    assert reaches(gated, BOX, 15 * N, 0.01)
+
+
+def test_a_rugged_function_is_followed_past_its_local_minima():
+    nearest_minimum = sphere(np.zeros(N))  # about what the dip around the middle offers
+    assert reaches(lambda x: rastrigin(ROTATION @ (x - BOTTOM[:N])), BOX, 25 * N, nearest_minimum / 2)
+
+
+def test_an_optimum_on_many_bounds_is_reached():
+    outside = 2 * BOTTOM[:N]
+    least = np.sum((outside - outside.clip(-5, 5)) ** 2)
+    assert reaches(lambda x: np.sum((x - outside) ** 2), BOX, 8 * N, least + 1e-8)
+
+
+@pytest.mark.parametrize("count", [3, N])
+def test_unbounded_axes_are_followed_far_from_the_start(count):
+    space = bw.Float(start=np.ones(N))
+    assert reaches(lambda x: sphere(x[:count] - 50), space, 10 * N, 1e-6)
+
+
+def test_failures_at_the_middle_and_beyond_an_edge_are_survived():
+    def fragile(x):
+        return math.nan if not x.any() or x.max() > 4.2 else tilted(x)
+
+    assert reaches(fragile, BOX, 20 * N, 1e-3 * tilted(np.zeros(N)))
+
+
+def test_it_goes_on_from_points_of_another_search():
+    study = bw.Study(BOX, seed=0, budget=4 * N)
+    for trial in bw.minimize(sphere, BOX, budget=30, strategy="random", seed=0).trials:
+        study.add(trial.x, trial.value)
+    for _ in range(4 * N - 30):
+        study.tell(trial := study.ask(), sphere(trial.x))
+    assert study.result().fun < 1e-6
+
+
+@pytest.mark.parametrize("objective", [tilted, lambda x: sphere(x[:3])])
+def test_eight_workers_that_finish_in_any_order_need_few_more_evaluations(objective):
+    study, rng = bw.Study(BOX, seed=0, budget=15 * N), np.random.default_rng(0)
+    running = study.ask_many(7)
+    for _ in range(15 * N - 7):
+        running.append(study.ask())
+        study.tell(trial := running.pop(rng.integers(8)), objective(trial.x))
+    assert study.result().fun < 1e-3 * objective(np.zeros(N))
+
+
+@pytest.mark.parametrize(
+    "objective", [lambda x: 1.0, lambda x: np.abs(x).max() // 1, lambda x: 1e300 * x.sum()]
+)
+def test_level_stepped_and_huge_values_spend_the_budget_on_distinct_points(objective):
+    result = bw.minimize(objective, BOX, budget=400, seed=0, noisy=False)
+    assert len({trial.x.tobytes() for trial in result.trials}) == 400
+
+
+def test_a_budget_that_cannot_fit_in_memory_is_refused_before_any_evaluation(tmp_path):
+    space, path = bw.Float(0, 1, shape=100_000), tmp_path / "wide.db"
+    with pytest.raises(bw.InputError, match="10,000,000 trials of 100,000 variables would not fit"):
+        bw.minimize(pytest.fail, space, budget=10_000_000, study=path)
+    assert not path.exists()
+    with pytest.raises(bw.InputError, match="would not fit"):
+        bw.Study(space).budget = 10_000_000
+
+
+def test_the_default_budget_fits_in_memory():
+    result = bw.minimize(np.sum, bw.Float(0, 1, shape=100_000), callback=lambda _: True)
+    assert result.nfev == 1
+
+
+def test_the_evolution_strategy_converges_when_integers_are_best_at_their_bounds():
+    space = {"k": bw.Int(0, 7, shape=4), "x": bw.Float(-5, 5, shape=2)}
+    assert reaches(lambda p: p["k"].sum() / 100 + sphere(p["x"]), space, 1200, 1e-8, strategy="es")
