@@ -1,0 +1,71 @@
+"""The Gaussian process as a regressor."""
+
+import numpy as np
+import pytest
+
+import basinwise as bw
+from basinwise.models.kernel import Kernel
+from basinwise.models.process import Process
+from basinwise.space import Space
+
+SPACE = Space({"x": bw.Float(0, 1, shape=3), "c": bw.Choice(list("abc"))})
+
+
+def sample(count, seed):
+    return SPACE.snap(SPACE.sample(np.random.default_rng(seed), count))
+
+
+def wavy(points):
+    return np.sin(5 * points[:, 0]) + points[:, 1] ** 2 + (np.abs(points[:, 3] - 0.5) < 0.1)
+
+
+def fitted(values_of=wavy, count=80, **settings):
+    process, points = Process(SPACE, **settings), sample(count, 0)
+    process.fit(points, values_of(points), steps=20)
+    return process
+
+
+def test_predicts_unseen_points_and_finds_the_idle_variable():
+    process, points = fitted(), sample(200, 1)
+    assert np.abs(process.warp.inverse(process.mean(points)) - wavy(points)).mean() < 0.03
+    assert process.scales[2] < process.scales[0] / 5
+
+
+def test_fits_the_size_of_the_noise():
+    noise = 0.2 * np.random.default_rng(2).standard_normal(150)
+    process = fitted(lambda points: wavy(points) + noise, 150, noisy=True, warped=False)
+    assert np.ptp(process.warp.inverse(np.array([0, process.noise]))) == pytest.approx(0.2, rel=0.25)
+
+
+def test_expecting_a_point_removes_the_doubt_there_and_keeps_the_mean():
+    process, points = fitted(count=15), sample(3, 1)
+    mean, deviation = process.predict(points)
+    later_mean, later_deviation = process.expecting(points).predict(points)
+    assert later_mean == pytest.approx(mean)
+    assert (later_deviation < deviation / 5).all()
+    assert np.sqrt(process.joint(points)[1].diagonal()) == pytest.approx(deviation)
+
+
+def test_the_expansion_agrees_with_finite_differences():
+    process, point, steps = fitted(count=30), sample(1, 1)[0], 1e-4 * np.eye(4)[:3]
+    gradient, hessian = process.expansion(point, np.arange(3))
+    slopes = (process.mean(point + steps) - process.mean(point - steps)) / 2e-4
+    bends = [(process.expansion(point + step, np.arange(3))[0] - gradient) / 1e-4 for step in steps]
+    assert gradient == pytest.approx(slopes, abs=1e-4)
+    assert hessian == pytest.approx(np.array(bends), abs=0.05)
+
+
+def test_the_kernels_derivatives_agree_with_finite_differences():
+    rng = np.random.default_rng(0)
+    rows, weights, logs, root = (rng.standard_normal(shape) for shape in [(7, 3), 7, 9, (7, 7)])
+
+    def covariance(logs):
+        scaled = rows * np.exp(logs[6:])
+        return Kernel(logs[:6])(scaled, scaled)
+
+    products, traces = Kernel(logs[:6]).derivatives(rows * np.exp(logs[6:]), weights, root @ root.T)
+    changes = (
+        np.array([covariance(logs + step) - covariance(logs - step) for step in 1e-5 * np.eye(9)]) / 2e-5
+    )
+    assert products.T == pytest.approx(changes @ weights, rel=1e-4, abs=1e-5)
+    assert traces == pytest.approx((changes * (root @ root.T)).sum(axis=(1, 2)), rel=1e-4, abs=1e-5)
