@@ -5,7 +5,6 @@ import math
 import numpy as np
 
 from basinwise.models.quadratic import Quadratic
-from basinwise.space import Array
 
 MOST_STRETCH = math.log(6)  # a curvature counts as no further than this from the median one
 MOST_ELONGATION = 1e7

@@ -1,4 +1,4 @@
-"""The plan for a few dozen floats or fewer: descend, then look for other basins and for a trend among them."""
+"""The plan for up to a few dozen floats: descend, then look for other basins and a trend among them."""
 
 import itertools
 import math
@@ -70,14 +70,9 @@ def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Genera
     ):
         steps += 1
         yield region.step()
-    if not region.done:
-        secant = Secant(task, region.centre, region.value)
-        if (yield from steps_of(task, secant.run(rival))):
-            if secant.value > task.history.best_value:
-                return False
-            # Slopes end in the first dimple or at the first kink, which wider steps may cross.
-            region = TrustRegion(task, secant.centre, NEARBY, rival=secant.value)
-        yield from until_done(region)
+    if not region.done and (yield from steps_of(task, Secant(task, region.centre, region.value).run(rival))):
+        return True  # for all that slopes can tell: they end in the first dimple, or at the first kink
+    yield from until_done(region)
     return region.rough
 
 

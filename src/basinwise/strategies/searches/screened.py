@@ -16,7 +16,7 @@ PATIENCE = 12  # evaluations a variable, beyond a few generations, with nothing 
 
 
 class Screened:
-    """For floats. The model works in the strategy's own metric, and the worse it ranks, the more is evaluated.
+    """For floats. The model works in the strategy's metric, and the worse it ranks, the more is evaluated.
 
     The scheme is that of doubly trained surrogate CMA-ES (Bajer, Pitra, Repický and Holeňa).
     """
