@@ -1,0 +1,23 @@
+"""The search on floats with one part removed: python -m benchmarks continuous --solver benchmarks.ablation:NAME"""
+
+from types import SimpleNamespace
+from unittest.mock import patch
+
+from benchmarks.solvers import Solver, basinwise
+
+PLAN = "basinwise.strategies.auto.floats"
+
+
+def _with(name: str, replacement: object) -> Solver:
+    return patch(name, replacement)(lambda *arguments: basinwise(*arguments))
+
+
+def _skipped(*_: object, **__: object) -> object:
+    return SimpleNamespace(done=True, additive=False)
+
+
+frozen_metric = _with("basinwise.models.metric.Metric.learn", lambda _, model, rate: model)
+no_lines = _with(f"{PLAN}.Lines", _skipped)
+no_slopes = _with(f"{PLAN}.LEAST_FOR_SLOPES", float("inf"))
+no_evolution = _with(f"{PLAN}.Screened", _skipped)
+no_restarts = _with(f"{PLAN}.RESTARTS", 0)
