@@ -23,9 +23,8 @@ FIRST_POINTS = 11  # spread out, for the guided descent to start from
 PLATEAU_PATIENCE = 200  # at least; a step that needs five bits right at once takes about so long
 LONGEST_REPLAY = 10_000  # evaluations
 # In evaluations for each bit:
-OPENING = 2  # of guided descent, and of annealing, before the pairs are learnt
-DESIGN = 8  # what learning them typically takes
 SHORTEST_TURN = 4
+DESIGN = 8  # what learning the pairs typically takes
 
 
 def plan(task: Task) -> Plan:
@@ -50,10 +49,9 @@ def plan(task: Task) -> Plan:
     elif not guided or (yield from survey.mostly_idle()):
         few_matter = yield from _screen(task, spare)
     if guided:
-        for _ in range(OPENING * size):
+        for _ in range(SHORTEST_TURN * size):
             yield guided.step()
         if task.remaining > DESIGN * size and (yield from survey.pairwise()):
-            yield from anneal(task, OPENING * size)
             yield from design(task)
 
     # From here on the searches take turns, which lengthen with the run.
