@@ -1,6 +1,5 @@
 """The Hessian and error bars, beside iminuit and numdifftools."""
 
-import itertools
 import warnings
 
 import numpy as np
@@ -46,18 +45,20 @@ def minuit(function, start, errordef=1.0):
 
 
 def minuit_hessian(fit):
-    return None if fit.covariance is None else 2 * fit.errordef * np.linalg.pinv(np.array(fit.covariance))
+    if fit.covariance is None or not np.isfinite(fit.covariance).all():
+        return None
+    return 2 * fit.errordef * np.linalg.pinv(np.array(fit.covariance))
 
 
 def exact(runs):
     print("Evaluations in all for the optimum to 1e-6 and the Hessian to 1%; condition 1e4")
-    print(" n  limit  search  reached  median  most  worst error  MIGRAD median (reached)")
-    for (size, limit), share in itertools.product(((5, 65), (10, 180), (20, 600)), (1, 0.5)):
+    print(" n  limit  reached  median  most  worst error  MIGRAD median (reached)")
+    for size, limit in (5, 65), (10, 180), (20, 600):
         rows = []
         for seed in range(runs):
             function, hessian, _ = rotated_quadratic(np.random.default_rng(seed), size, 1e4)
             space = bw.Float(-5, 5, shape=size)
-            result = bw.minimize(function, space, budget=int(share * limit), target=1e-6, seed=seed)
+            result = bw.minimize(function, space, budget=limit, target=1e-6, seed=seed)
             # The search's own trials often suffice; the effects are not asked for here.
             landscape = bw.explain(result)
             if landscape.quality.grade != "good" or result.fun > 1e-6:
@@ -78,7 +79,7 @@ def exact(runs):
             )
         reached, spent, errors, calls, theirs = np.transpose(rows)
         print(
-            f"{size:2} {limit:6} {share:7.0%} {reached.sum():5.0f}/{runs:<2} {np.median(spent):7.0f} "
+            f"{size:2} {limit:6} {reached.sum():5.0f}/{runs:<2} {np.median(spent):7.0f} "
             f"{spent.max():5.0f} {errors.max():12.1e} {np.median(calls):14.0f} ({theirs.sum():.0f})"
         )
 

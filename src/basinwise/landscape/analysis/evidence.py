@@ -66,7 +66,7 @@ class Evidence:
         self.centre = self.space.points(filled)
         self.parameters = parameters_of(self.space, self.centre, lambda i, place: self.allows({i: place}))
 
-        self._ceiling = abs(centre.loss(self.sign)) * 2 + OVERFLOW
+        self._ceiling = math.inf if ranked else abs(centre.loss(self.sign)) * 2 + OVERFLOW
         self._rows = {key_of(self.space.points(centre.numbers)): CENTRE}
         self._points = [self.centre]
         self._trial_rows: list[int] = []

@@ -58,13 +58,10 @@ def probe_curvature(prober: Prober, patch: Patch, rounds: float = math.inf) -> P
         basin = patch.basin
         error = basin.doubt + patch.drift if basin else math.inf
         descending = basin is not None and patch.drift > PRECISE and gain > 2 * patch.gain
-        idle = (
-            0
-            if error < max(least / 2, least - 0.5) or descending or evidence.noisy or not basin
-            else idle + 1
-        )
-        least = min(least, error)
-        if error < PRECISE or idle > PATIENCE or not prober.repeat(map(patch.moves, _design(prober, patch))):
+        helped = error < max(least / 2, least - 0.5) or descending or evidence.noisy
+        idle, least = 0 if helped else idle + 1, min(least, error)
+        evaluate = prober.repeat if evidence.noisy else prober.visit
+        if error < PRECISE or idle > PATIENCE or not evaluate(map(patch.moves, _design(prober, patch))):
             break
         patch, rounds = patch.renewed(), rounds - 1
     return polish(prober, patch)
@@ -96,10 +93,7 @@ def _design(prober: Prober, patch: Patch) -> Array:
         return candidates[:0]
     count = design_size(size) - terms + needed
     if noisy:  # in growing rounds, since each corrects the shape and the size of the next
-        count = min(
-            max(count, terms, patch.designed.sum() // 2),
-            len(candidates) // 2 * max(1, patch.designed.sum() // len(candidates)),
-        )
+        count = max(count, terms, patch.designed.sum() // 2)
         return candidates[np.resize(most_informative(known, new, min(count, len(new) // 2), enough=0), count)]
     return candidates[most_informative(known, new, count, enough=0 if anew or not basin else 0.5)]
 
