@@ -52,8 +52,8 @@ class SparseFit:
         self._required = 1 + required.shape[1]
         self._optional: list[int] = []
         self.pairs: list[tuple[int, int]] = []
-        self._dense = self._try_every_product()
-        if not self._dense:
+        self.dense = self._try_every_product()
+        if not self.dense:
             self._select()
         self._solve()
         self._prune()
@@ -102,7 +102,7 @@ class SparseFit:
             weights[pair], chosen[pair] = self._coefficients[column], True
             unique = self._influence[column]
             errors[pair] = np.linalg.norm(unique * self._row_errors)
-            if self._null[column].any() or (not self._dense and self._is_doubtful(column, lengths)):
+            if self._null[column].any() or (not self.dense and self._is_doubtful(column, lengths)):
                 errors[pair] = math.inf
         return Products(weights + weights.T, np.minimum(errors, errors.T), chosen | chosen.T)
 

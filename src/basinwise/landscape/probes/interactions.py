@@ -34,10 +34,13 @@ def probe_pairs(prober: Prober, survey: Survey, surrogate: Surrogate) -> None:
         with prober.at_most(min(0.8 * prober.left, corners * (3 if evidence.noisy else 0.5))):
             tables[0] = _screen(prober, main, threshold, tables)
 
-    # What a model finds is measured before anything else, unless an exact one has settled it.
+    # What a sparse model finds is measured before anything else; a dense one that is exact chose nothing.
+    dense = surrogate.exact and surrogate.fit is not None and surrogate.fit.dense
     hints = PairSurvey(evidence, threshold, [*tables, surrogate.pairs])
     known = PairSurvey(evidence, threshold, tables)
-    pairs = [pair for pair in _ranked(list(levels), hints) if _needs_measuring(known, pair, threshold)]
+    pairs = [
+        pair for pair in _ranked(list(levels), hints) if not _is_settled(known.table, pair, threshold, dense)
+    ]
     prober.visit(corner for pair in pairs for corner in itertools.islice(_corners(pair, levels, hints), 1))
     for wanted in (main, levels):
         known = PairSurvey(evidence, threshold, tables)
@@ -103,8 +106,8 @@ def _ranked(indices: list[int], hints: PairSurvey) -> list[Pair]:
     return sorted(pairs, key=lambda pair: (not table.certain[pair], -strength[pair]))
 
 
-def _needs_measuring(known: PairSurvey, pair: Pair, threshold: float) -> bool:
-    return not (known.table and known.table.high[pair] <= threshold)
+def _is_settled(table: PairTable | None, pair: Pair, threshold: float, dense: bool) -> bool:
+    return table is not None and (table.high[pair] <= threshold or (dense and table.certain[pair]))
 
 
 def _corners(pair: Pair, levels: dict[int, list[float]], hints: PairSurvey) -> Iterator[Moves]:
