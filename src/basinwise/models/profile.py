@@ -34,6 +34,11 @@ class Profile:
     def best(self) -> float:
         return self.places[self.heights.index(0.0)]
 
+    @property
+    def level(self) -> bool:
+        """Whether moving has been tried, and has made no difference."""
+        return len(self.heights) > 1 and not any(self.heights)
+
     def height(self, place: float) -> float:
         return self.heights[self.places.index(place)]
 

@@ -17,6 +17,7 @@ from basinwise.strategies.searches.trust_region import TrustRegion
 
 NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
 RESTARTS = 4  # between two runs of the evolution strategy
+MOST_BLIND = 500  # points, in search of the end of a plateau
 CANDIDATES = 8  # for each restart
 LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
 
@@ -53,13 +54,21 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
         stand_in = TrustRegion(task, probes.centre)
         while not probes.complete:
             yield stand_in.step()
+    matter = np.array([not profile.level for profile in probes.profiles])
+    if probes.value == math.inf or not matter.any():  # there is no slope here, so look for one elsewhere
+        for _ in range(MOST_BLIND):
+            if task.history.best_value < probes.value:
+                break
+            yield _visit(_least_known(task, task.space.sample(task.rng, CANDIDATES)))
+        return (yield from _descend(task, TrustRegion(task, _best(task), NEARBY, rival=probes.value)))
     yield from until_done(lines := Lines(probes))
-    return (yield from _descend(task, TrustRegion(task, _best(task), 1e-3 if lines.additive else PROBE)))
+    radius = NEARBY / 100 if lines.additive else PROBE
+    return (yield from _descend(task, TrustRegion(task, _best(task), radius, free=matter)))
 
 
 def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Generator[Step, None, bool]:
     """The trust region, handing over to slopes if they suit better. Returns whether the function is rough."""
-    size, steps = task.space.size, 0
+    size, steps = region.size, 0
     # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
     while not region.done and not (
         size >= LEAST_FOR_SLOPES
@@ -97,6 +106,10 @@ def _least_known(task: Task, candidates: Array) -> Array:
     if wall := wall_between(points[~failed], points[failed]):
         risky |= candidates @ wall[0] > wall[1]
     return candidates[np.argmax(distances.min(axis=1) * np.where(risky, 1e-3, 1))]
+
+
+def _visit(point: Array) -> Step:
+    yield point
 
 
 def _best(task: Task) -> Array:

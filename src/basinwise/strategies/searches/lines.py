@@ -17,7 +17,7 @@ PATIENCE = 30  # evaluations a line, with nothing better found
 
 
 class Probes:
-    """Two steps of length `radius` along each of `axes`, each from the best point yet."""
+    """Two steps of length `radius` along each of `axes`, from the best point yet; one if it is level."""
 
     def __init__(self, task: Task, centre: Array, radius: float, axes: Array) -> None:
         self.task, self.axes, self._radius = task, axes, radius
@@ -45,8 +45,7 @@ class Probes:
     def _probe(self, number: int) -> Step:
         if number < 0:
             yield from self.visit(self.centre)
-        else:
-            line = number % len(self.axes)
+        elif not self.profiles[line := number % len(self.axes)].level:
             axis = self.axes[line]
             here, origin = self.centre[axis], self._origin[axis]
             stride = self._radius * (1 if origin + 1.5 * self._radius <= self.task.space.upper[axis] else -1)

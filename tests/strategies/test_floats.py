@@ -1,0 +1,88 @@
+"""What `auto` and `es` achieve on floats, counted in evaluations."""
+
+import math
+
+import numpy as np
+import pytest
+
+import basinwise as bw
+
+
+def rotated(size, weights, seed=0):
+    """A quadratic with these curvatures along random axes, and its minimum of 0 off the centre."""
+    rng = np.random.default_rng(seed)
+    axes, bottom = np.linalg.qr(rng.standard_normal((size, size)))[0], rng.uniform(-3, 3, size)
+    return lambda x: float(weights @ (axes @ (x - bottom)) ** 2)
+
+
+def solve(loss, size, budget, target, **options):
+    return bw.minimize(loss, bw.Float(-5, 5, shape=size), budget=budget, target=target, seed=0, **options)
+
+
+def test_a_quadratic_takes_little_more_than_its_number_of_coefficients():
+    assert solve(rotated(5, np.logspace(0, 4, 5)), 5, 35, 1e-8).fun <= 1e-8
+
+
+def test_a_curved_valley_is_followed():
+    def rosenbrock(x):
+        return float((100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2).sum())
+
+    assert solve(rosenbrock, 3, 250, 1e-8).fun <= 1e-8
+
+
+def test_one_stiff_direction_among_many_is_found():
+    stiff = rotated(16, np.array([1e6] + [1] * 15))
+    assert solve(lambda x: stiff(x) ** 0.9, 16, 800, 1e-6).fun <= 1e-6
+
+
+def test_a_sum_of_rugged_lines_is_solved_line_by_line():
+    def rastrigin(x):
+        z = x - [1.3, -2.2, 0.4, 3.1]
+        return float((z**2 + 10 - 10 * np.cos(2 * np.pi * z)).sum())
+
+    assert solve(rastrigin, 4, 250, 1e-8).fun <= 1e-8
+
+
+def test_probes_that_all_succeed_do_not_pass_for_additive():
+    def valley(x):
+        return float(np.cosh(x.sum() - 12) + 0.3 * np.var(x - [0, 0.5, 1]))
+
+    assert solve(valley, 3, 120, 1 + 1e-8).fun <= 1 + 1e-8
+
+
+def test_a_minimum_on_the_bounds_is_reached():
+    result = solve(
+        lambda x: float((x[0] - 9) ** 2 + (x[1] - x[0] / 2) ** 2 + np.exp(x[2] + x[1] / 9)), 3, 70, None
+    )
+    assert (result.x[0], result.x[2]) == (5, -5)
+    assert result.x[1] == pytest.approx(2.4995, abs=1e-4)
+
+
+def test_variables_that_do_nothing_cost_little():
+    narrow = rotated(2, np.array([1, 100]))
+    assert solve(lambda x: math.log1p(narrow(x[[3, 17]])), 25, 130, 1e-8).fun <= 1e-8
+
+
+def test_a_plateau_around_the_start_is_left():
+    assert solve(lambda x: min(4.0, float(((x - [3.5, -3]) ** 2).sum())), 2, 60, 1e-6).fun <= 1e-6
+
+
+def test_a_deeper_basin_is_found_after_the_nearest():
+    def two_basins(x):
+        return float(min(((x - 0.5) ** 2).sum() + 1, ((x - [-3.5, 3.5]) ** 2).sum()))
+
+    assert solve(two_basins, 2, 300, 1e-6).fun <= 1e-6
+
+
+def test_a_huge_penalty_does_not_bend_the_model():
+    bowl = rotated(3, np.array([1, 3, 10]))
+    assert solve(lambda x: 1e300 if x[0] > 1.5 else bowl(x + 2), 3, 200, 1e-6).fun <= 1e-6
+
+
+def test_the_evolution_strategy_learns_the_metric_from_ranks_alone():
+    ellipsoid = rotated(4, np.logspace(0, 4, 4))
+    plain = solve(ellipsoid, 4, 1200, 1e-6, strategy="es")
+    warped = solve(lambda x: math.log(ellipsoid(x)), 4, 1200, math.log(1e-6), strategy="es")
+    assert plain.fun <= 1e-6
+    assert plain.nfev == warped.nfev
+    assert np.array_equal(plain.x, warped.x)
