@@ -139,3 +139,7 @@ def test_the_default_budget_fits_in_memory():
 def test_the_evolution_strategy_converges_when_integers_are_best_at_their_bounds():
     space = {"k": bw.Int(0, 7, shape=4), "x": bw.Float(-5, 5, shape=2)}
     assert reaches(lambda p: p["k"].sum() / 100 + sphere(p["x"]), space, 1200, 1e-8, strategy="es")
+
+
+def test_a_rugged_sum_is_solved_one_variable_at_a_time():
+    assert reaches(lambda x: rastrigin(x - BOTTOM[:N]), BOX, 100 * N, 1e-6)

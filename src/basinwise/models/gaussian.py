@@ -25,6 +25,7 @@ class _Rates(NamedTuple):
     rank_mu: float
     path: float
     weights: Array  # negative for the losers: the active update
+    total: float  # of the weights
 
 
 class Gaussian:
@@ -34,8 +35,10 @@ class Gaussian:
         self.mean, self.sigma = mean.astype(float), 1.0
         self.generations = 0
         self.weights, self._effective, self._full, self._diagonal = _constants(self.size, population)
+        self._gap = 1 + (self.size + 10) // 20  # generations between decompositions
+        self._winners = self.weights > 0
         self._paths = np.zeros((3, self.size))  # for sigma, the correlations and the scales
-        self._path_variances = np.zeros(3)
+        self._path_variances = [0.0, 0.0, 0.0]
         self._root: Array | None = None
         self._damping, self.scales = 1.0, np.ones(self.size)
         if factor.ndim == 1:
@@ -56,70 +59,63 @@ class Gaussian:
         normal = rng.standard_normal((count, self.size))
         return self.mean + self.deviations * (normal if self._root is None else normal @ self._root)
 
-    def whitened(self, points: Array) -> Array:
-        """The z that gives each point."""
-        return self._decorrelated((points - self.mean) / self.deviations)
-
     def whitener(self) -> Array:
         """The matrix that takes a row of offsets from the mean to its z."""
         return self._decorrelated(np.diag(1 / self.deviations))
 
-    def factor(self) -> Array:
-        """A matrix A with covariance AAᵀ."""
-        return np.diag(self.deviations) if self._root is None else self.deviations[:, None] * self._root
-
     def keep_deviations(self, least: Array | float, most: Array | float) -> None:
-        self.scales = np.clip(self.scales, least / self.sigma, most / self.sigma)
+        self.scales = np.minimum(np.maximum(self.scales, least / self.sigma), most / self.sigma)
 
     def update(self, ranked: Array) -> None:
         """Learn from one population, best first. Its points may come from an earlier distribution."""
         n, effective = self.size, self._effective
-        normal = self.whitened(ranked)
-        lengths = np.sqrt(np.einsum("ij,ij->i", normal, normal)) + 1e-300
+        steps = ranked - self.mean
+        normal = self._decorrelated(steps / self.deviations)
+        lengths = np.sqrt(np.vecdot(normal, normal)) + 1e-300
         # Hansen, "Injecting External Solutions Into CMA-ES": a late point counts as no more than a long step.
-        kept = np.minimum(1, (math.sqrt(n) + 2 * n / (n + 2) + 1) / lengths) * self.weights
-        shift, white_shift = kept @ (ranked - self.mean), kept @ normal
+        kept = np.minimum(1.0, (math.sqrt(n) + 2 * n / (n + 2) + 1) / lengths)
+        weights = kept * self.weights
+        shift, white_shift = weights @ steps, weights @ normal
         self.mean = self.mean + shift
 
         rate = (effective + 2) / (n + effective + 5)
         self._cumulate(0, rate, white_shift)
         path_length = math.sqrt(self._paths[0] @ self._paths[0])
         if path_length**2 < (2 + 4 / (n + 1)) * n * self._path_variances[0]:  # else sigma is still growing
-            self._cumulate(1, self._full.path, shift / self.sigma)
-            self._cumulate(2, self._diagonal.path, shift / self.sigma)
+            shift /= self.sigma
+            self._cumulate(1, self._full.path, shift)
+            self._cumulate(2, self._diagonal.path, shift)
         expected = math.sqrt(n) * (1 - 1 / (4 * n) + 1 / (21 * n * n))
         damping = 1 + rate + 2 * max(0, math.sqrt((effective - 1) / (n + 1)) - 1)
         self.sigma *= math.exp(rate / damping * (path_length / expected - math.sqrt(self._path_variances[0])))
 
-        winners = self.weights > 0
-        normal *= np.where(winners, kept / np.where(winners, self.weights, 1), math.sqrt(n) / lengths)[
-            :, None
-        ]
+        normal *= np.where(self._winners, kept, math.sqrt(n) / lengths)[:, None]
         self._learn_shape(normal, self._decorrelated(self._paths[1:] / self.scales))
         self.generations += 1
 
     def _cumulate(self, which: int, rate: float, step: Array) -> None:
-        self._paths[which] *= 1 - rate
-        self._paths[which] += math.sqrt(rate * (2 - rate) * self._effective) * step
+        path = self._paths[which]
+        path *= 1 - rate
+        path += math.sqrt(rate * (2 - rate) * self._effective) * step
         self._path_variances[which] = (1 - rate) ** 2 * self._path_variances[which] + rate * (2 - rate)
 
     def _learn_shape(self, normal: Array, paths: Array) -> None:
         rates = self._diagonal
         change = rates.rank_one * (paths[1] ** 2 - self._path_variances[2])
-        change += rates.rank_mu * (rates.weights @ normal**2 - rates.weights.sum())
+        change += rates.rank_mu * (rates.weights @ normal**2 - rates.total)
         self.scales = self.scales * np.exp(np.minimum(change, 2) / (2 * self._damping))
         if self._root is None:
             return
         rates = self._full
-        self._change += rates.rank_one * np.outer(paths[0], paths[0])
+        self._change += (rates.rank_one * paths[0])[:, None] * paths[0]
         self._change += (rates.rank_mu * rates.weights * normal.T) @ normal
         self._change.flat[:: self.size + 1] -= (
-            rates.rank_one * self._path_variances[1] + rates.rank_mu * rates.weights.sum()
+            rates.rank_one * self._path_variances[1] + rates.rank_mu * rates.total
         )
-        if self.generations % (1 + self.size // 20) == 0:  # decomposing is cubic, and the changes are small
+        if self.generations % self._gap == 0:  # decomposing is cubic, and the changes are small
             # The Frobenius norm bounds the eigenvalues, and mostly shows that no losers' push is too hard.
-            lowest = 0 if np.linalg.norm(self._change) < 0.75 else np.linalg.eigvalsh(self._change)[0]
-            self._change *= 0.75 / max(0.75, -lowest)
+            if np.vdot(self._change, self._change) > 0.75**2:
+                self._change *= 0.75 / max(0.75, -np.linalg.eigvalsh(self._change)[0])
             self._change.flat[:: self.size + 1] += 1
             self._decompose(self._root @ self._change @ self._root)
 
@@ -129,8 +125,8 @@ class Gaussian:
         variances, axes = np.linalg.eigh(covariance / deviations / deviations[:, None])
         lengths = np.sqrt(np.maximum(variances, 1e-16 * variances[-1]))
         self._root, self._inverse_root = (axes * lengths) @ axes.T, (axes / lengths) @ axes.T
-        self._damping = max(1.0, lengths[-1] / lengths[0] - 1)
-        self._change = np.zeros_like(covariance)
+        self._damping = max(1.0, lengths.item(-1) / lengths.item(0) - 1)
+        self._change = np.zeros(covariance.shape)
 
     def _decorrelated(self, steps: Array) -> Array:
         return steps if self._root is None else steps @ self._inverse_root
@@ -142,13 +138,15 @@ def _constants(n: int, population: int) -> tuple[Array, float, _Rates, _Rates]:
     raw = math.log((population + 1) / 2) - np.log(np.arange(1, population + 1))
     winners, losers = np.maximum(raw, 0), np.minimum(raw, 0)
     winners, losers = winners / winners.sum(), losers / -losers.sum()
-    effective, effective_losers = 1 / (winners @ winners), 1 / (losers @ losers)
+    effective, effective_losers = 1 / float(winners @ winners), 1 / float(losers @ losers)
 
     def rates(freedom: float) -> _Rates:
         rank_one = 1 / (2 * (freedom / n + 1) * (n + 1) ** 0.75 + effective / 2)
         gain = effective + 1 / effective - 2 + population / (2 * population + 10)
         rank_mu = min(gain * rank_one, 1 - rank_one)
         push = min(1 + rank_one / rank_mu, 1 + 2 * effective_losers / (effective + 2))
-        return _Rates(rank_one, rank_mu, math.sqrt(effective * rank_one) / 2, winners + push * losers)
+        return _Rates(
+            rank_one, rank_mu, math.sqrt(effective * rank_one) / 2, winners + push * losers, 1 - push
+        )
 
     return winners, effective, rates(n * (n + 1) / 2), rates(n)

@@ -76,8 +76,8 @@ class Driver:
             self._patience = max(10, self._patience // 2)
         elif self._patience < self._full_patience:
             self._patience = min(self._full_patience, 2 * self._patience)
-        while len(proposals) < count and (numbers := self._untried.find()) is not None:
-            proposals.append(self.send_out(Proposal.of(numbers, task.space)))
+        while len(proposals) < count and (untried := self._untried.find()) is not None:
+            proposals.append(self.send_out(Proposal.of(untried, task.space)))
         return proposals
 
     def send_out(self, proposal: Proposal) -> Proposal:

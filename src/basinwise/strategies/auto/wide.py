@@ -93,7 +93,8 @@ def _rugged(task: Task) -> Script[bool]:
     for points in np.split(np.linspace(centre, elsewhere(task, centre), LINE_POINTS), [FIRST_LINE_POINTS]):
         values = np.append(values, (yield Batch(len(points), points.__getitem__)))
         bends = np.diff(values[values < math.inf], 2)
-        turns = np.count_nonzero(np.diff(np.sign(bends[np.abs(bends) > 1e-9 * abs(values[0])])))
+        signs = np.sign(bends[np.abs(bends) > 1e-9 * abs(values[0])])
+        turns = int(np.count_nonzero(np.diff(signs)))
         if not turns:
             break
     return turns > 2

@@ -1,5 +1,6 @@
 """One run of a covariance-adapting evolution strategy, on every kind of variable."""
 
+import itertools
 import math
 from collections import deque
 from statistics import NormalDist
@@ -12,6 +13,7 @@ from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 
 DISCRETE_MOVES = 0.4  # discrete coordinates of a sample that still change, on average, once it has settled
+CHOICE_RATE, NOISY_CHOICE_RATE = 0.3, 0.2  # quick, since the floats settle only once the choices have
 PENALTY = 0.2  # in shares of the ranking, for a sample that is one deviation past a bound
 LEAST_DEVIATION = 1e-13
 FLAT = 1e-11  # values that differ by this share of the run's first spread have converged
@@ -36,8 +38,9 @@ class Evolution:
         self.population = population or default_population(space.size)
         self.done, self.best_value = False, math.inf
         self._ordered = np.flatnonzero(space.floats | space.integers)
+        self._floats = np.flatnonzero(space.floats[self._ordered])
         self._unordered = np.flatnonzero(space.choices | space.bits)
-        self._margin = min(0.2, DISCRETE_MOVES / max(1, np.count_nonzero(space.levels)))
+        self._margin = min(0.2, DISCRETE_MOVES / max(1, int(np.count_nonzero(space.levels))))
         self._margin_quantile = NormalDist().inv_cdf(1 - self._margin / 2)
         self._any_integers = space.integers.any()
         self._first, self._last = space.axes.shifted(np.array([space.lower, space.upper]), 0)[
@@ -70,6 +73,8 @@ class Evolution:
 
     def sample(self, count: int) -> Array:
         """Points may lie outside the bounds or between levels; they are learnt from as drawn."""
+        if self.gaussian and not self._categorical:
+            return self.gaussian.sample(self.task.rng, count)
         points = np.empty((count, self.task.space.size))
         if self.gaussian:
             points[:, self._ordered] = self.gaussian.sample(self.task.rng, count)
@@ -81,13 +86,14 @@ class Evolution:
         points, values = points[self._order(points, values)], np.sort(values)
         self.best_value = min(self.best_value, values[0])
         if self.gaussian:
-            self.gaussian.update(points[:, self._ordered])
+            self.gaussian.update(points[:, self._ordered] if self._categorical else points)
             if values[0] == values[int(0.7 * len(values))] < math.inf and not self.task.space.levels.any():
                 self.gaussian.sigma *= 1.5  # a plateau tells nothing, so look further
             self._confine(self.gaussian)
         if self._categorical:
             weights = np.maximum(0, math.log((len(values) + 1) / 2) - np.log(np.arange(1, len(values) + 1)))
-            rate = min(0.25, math.sqrt(len(values) / len(self._unordered)) / 5)
+            pace = NOISY_CHOICE_RATE if self.task.noisy else CHOICE_RATE
+            rate = pace * min(1.25, math.sqrt(len(values) / len(self._unordered)))
             self._categorical.update(points[:, self._unordered], weights / weights.sum(), rate)
         self.done = self.done or self._has_ended(values)
 
@@ -96,10 +102,10 @@ class Evolution:
 
         Clipping the mean instead would look like steady progress, and the step size would grow without end.
         """
-        order = np.argsort(values, kind="stable")
+        order = values.argsort(kind="stable")
         if not (gaussian := self.gaussian):
             return order
-        outside = np.flatnonzero((gaussian.mean < self._first) | (gaussian.mean > self._last))
+        outside = ((gaussian.mean < self._first) | (gaussian.mean > self._last)).nonzero()[0]
         if not len(outside):
             return order
         drawn = points[:, self._ordered[outside]]
@@ -125,14 +131,14 @@ class Evolution:
         medians, typical = self._medians, float(values[len(values) // 3])
         medians.append(typical)
         if gaussian := self.gaussian:
-            floats = gaussian.deviations[self.task.space.floats[self._ordered]]
+            floats = gaussian.deviations[self._floats]
             if (len(floats) and floats.max() < LEAST_DEVIATION) or gaussian.condition > 1e14:
                 return True
         if math.isfinite(typical):
             self._first_spread = self._first_spread or typical - float(values[0])
         if len(medians) >= 10:
-            recent = [medians[-i] for i in range(1, 11)]
-            if max(recent) < math.inf and max(recent) - values[0] <= FLAT * self._first_spread:
+            highest = max(itertools.islice(reversed(medians), 10))
+            if highest < math.inf and highest - values[0] <= FLAT * self._first_spread:
                 return True
         if len(medians) != medians.maxlen:
             return False

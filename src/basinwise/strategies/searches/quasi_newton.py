@@ -83,7 +83,7 @@ class QuasiNewton:
         kept = before - self.value > max(KEPT_SHARE * promised, 100 * math.ulp(before))
         self._misled = 0 if kept else self._misled + 1
         self._iterations += 1
-        self._alike = slopes.rises[1:] @ slopes.rises[:-1] > slopes.rises @ slopes.rises / 2
+        self._alike = bool(slopes.rises[1:] @ slopes.rises[:-1] > slopes.rises @ slopes.rises / 2)
         self.done = self._finest and self._misled >= MOST_MISLED
 
     def _draw_offsets(self) -> None:
@@ -148,7 +148,7 @@ class QuasiNewton:
     def _gradient(self, slopes: Slopes) -> Script[Array]:
         """Curvatures cost as much as the slopes, so they are measured only where they seem needed."""
         memory, count = self._memory, len(slopes.rises)
-        affordable, bends = self._affordable > 2 * count, np.zeros(count)
+        affordable, bends = self._affordable > count, np.zeros(count)
         if affordable and self._misled and not self._measured.any():  # perhaps by the differences' bias
             self._measured = np.repeat((yield from slopes.curvatures(np.arange(count))), slopes.sizes)
             memory.last = None

@@ -39,9 +39,9 @@ def influential(task: Task, centre: Array, value: float, known: Array) -> Script
         return (yield Batch(len(groups), point)).tolist() if groups else []
 
     samples, telling = list(task.rng.choice(others, (SAMPLES, 1))), 0
-    for first in range(0, SAMPLES, task.workers):
+    for begin in range(0, SAMPLES, task.workers):
         telling += sum(
-            effect != value for effect in (yield from moved(samples[first : first + task.workers]))
+            effect != value for effect in (yield from moved(samples[begin : begin + task.workers]))
         )
         if telling > MOST_TELLING:
             return None
