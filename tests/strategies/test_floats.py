@@ -86,3 +86,8 @@ def test_the_evolution_strategy_learns_the_metric_from_ranks_alone():
     assert plain.fun <= 1e-6
     assert plain.nfev == warped.nfev
     assert np.array_equal(plain.x, warped.x)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_stiff_quadratic_is_not_handed_to_slopes(seed):
+    assert solve(rotated(10, np.logspace(0, 5, 10), seed), 10, 90, 1e-6).fun <= 1e-6

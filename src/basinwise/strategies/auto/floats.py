@@ -9,7 +9,7 @@ import numpy as np
 from basinwise.models.edge import wall_between
 from basinwise.space import Array
 from basinwise.strategies.protocol import Plan, Step, Task, until_done
-from basinwise.strategies.searches.batches import steps_of
+from basinwise.strategies.searches.batches import Batch, Script, steps_of
 from basinwise.strategies.searches.lines import PROBE, Lines, Probes
 from basinwise.strategies.searches.screened import Screened
 from basinwise.strategies.searches.secant import Secant
@@ -25,7 +25,7 @@ LIFETIME = 2000  # evaluations, after which a round's end is a place for a resum
 LEAST_FOR_SLOPES = 8
 STIFF = 14  # the region's elongation
 STRUGGLING = 0.35  # the share of steps that gain
-FAIR_TRIAL = 1600  # steps times variables: the more there are, the less hope for interpolation
+FAIR_TRIAL = 2200  # evaluations times variables: the more there are, the less hope for interpolation
 
 
 def plan(task: Task) -> Plan:
@@ -68,21 +68,31 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
 
 def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Generator[Step, None, bool]:
     """The trust region, handing over to slopes if they suit better. Returns whether the function is rough."""
-    size, steps = region.size, 0
-    # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
-    while not region.done and not (
-        size >= LEAST_FOR_SLOPES
-        and len(task.in_flight) < size / 2
-        and not task.space.constraints
-        and region.value < math.inf
-        and (region.elongation > STIFF or (steps > FAIR_TRIAL / size and region.successes < STRUGGLING))
-    ):
-        steps += 1
+    began = task.history.size
+    while not region.done and not _wants_slopes(task, region, task.history.size - began):
         yield region.step()
-    if not region.done and (yield from steps_of(task, Secant(task, region.centre, region.value).run(rival))):
-        return True  # for all that slopes can tell: they end in the first dimple, or at the first kink
+    if not region.done and not (yield from steps_of(task, _is_quadratic(task, region))):
+        secant = Secant(task, region.centre, region.value)
+        if (yield from steps_of(task, secant.run(rival))):
+            return True  # for all that slopes can tell: they end in the first dimple, or at the first kink
     yield from until_done(region)
     return region.rough
+
+
+def _wants_slopes(task: Task, region: TrustRegion, spent: int) -> bool:
+    # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
+    possible = (
+        len(task.in_flight) < region.size / 2 and not task.space.constraints and region.value < math.inf
+    )
+    struggling = spent > FAIR_TRIAL / region.size and region.successes < STRUGGLING
+    return possible and region.size >= LEAST_FOR_SLOPES and (region.elongation > STIFF or struggling)
+
+
+def _is_quadratic(task: Task, region: TrustRegion) -> Script[bool]:
+    """Along one random line. If so, interpolation will soon be exact."""
+    line = np.linspace(region.centre, task.space.sample(task.rng, 1)[0], 12)[1:4]
+    values = np.append(region.value, (yield Batch(3, line.__getitem__)))
+    return bool(np.isfinite(values).all() and abs(np.diff(values, 3)[0]) < 1e-8 * abs(np.diff(values, 2)[0]))
 
 
 def _restart(task: Task, nearby: bool) -> Plan:
