@@ -67,5 +67,5 @@ def test_the_kernels_derivatives_agree_with_finite_differences():
     changes = (
         np.array([covariance(logs + step) - covariance(logs - step) for step in 1e-5 * np.eye(9)]) / 2e-5
     )
-    assert products.T == pytest.approx(changes @ weights, rel=1e-4, abs=1e-5)
+    assert products == pytest.approx((changes @ weights).T, rel=1e-4, abs=1e-5)
     assert traces == pytest.approx((changes * (root @ root.T)).sum(axis=(1, 2)), rel=1e-4, abs=1e-5)

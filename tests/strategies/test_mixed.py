@@ -128,3 +128,14 @@ def test_a_long_run_starts_anew_so_that_resuming_replays_little():
     result = bw.minimize(rugged, SPACE, budget=3200, seed=0, noisy=False)
     assert max(trial.id for trial in result.trials if trial.fresh) >= 2000
     assert result.fun < -0.99
+
+
+def test_a_branch_that_looks_poor_gets_a_search_of_its_own():
+    space = {"kind": bw.Choice(["plain", "tuned"]), "x": bw.Float(0, 1), "y": bw.Float(0, 1)}
+    space["knobs"] = bw.Float(0, 1, shape=3, when={"kind": "tuned"})
+
+    def loss(p):
+        shared = (p["x"] - 0.3) ** 2 + (p["y"] - 0.6) ** 2
+        return shared + (1 if p["kind"] == "plain" else 300 * ((p["knobs"] - 0.2) ** 2).sum())
+
+    assert bw.minimize(loss, space, budget=200, seed=0).fun < 0.01

@@ -50,6 +50,7 @@ class Process:
             priors[POWER] = _fixed(1)
         self._usual, self._leeway, self._stride, self._least, self._most = priors.T
         self._settings = self._usual.copy()
+        self._residuals = np.empty(0)
 
     @property
     def scales(self) -> Array:

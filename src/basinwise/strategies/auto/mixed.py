@@ -3,6 +3,8 @@
 import itertools
 import math
 
+import numpy as np
+
 from basinwise.models.gaussian import default_population
 from basinwise.strategies.protocol import Plan, Task
 from basinwise.strategies.searches.evolution import Evolution
@@ -22,21 +24,42 @@ MOST_SWEEPING = 20  # steps for each one of the model
 def plan(task: Task) -> Plan:
     """Make the most of the history, then look for other basins: by model, and later by evolution."""
     history, began = task.history, task.history.size
-    yield from _guided(task, since=0)
+    yield from _guided(task, Surrogate(task))
     while True:
         if history.size - began >= LONG:
             task.retire()
         if history.size < LONG:
-            yield from _guided(task, since=history.size)
+            yield from _restarted(task)
         if (since := history.size) >= min(LONG, PLENTY * task.space.size):
             yield from _evolved(task)
-            yield from _guided(task, since)
+            yield from _guided(task, Surrogate(task, since))
 
 
-def _guided(task: Task, since: int) -> Plan:
+def _restarted(task: Task) -> Plan:
+    """A model that knows nothing. Given `when` conditions, it is held to a branch that was passed over."""
+    since, branch = task.history.size, _neglected_branch(task)
+    yield from _guided(task, Surrogate(task, since, branch))
+    if branch and task.history.best >= since:
+        yield from _guided(task, Surrogate(task))
+
+
+def _neglected_branch(task: Task) -> tuple[int, float] | None:
+    """A coordinate that others depend on, and its position that is rarest among the better points."""
+    space, history = task.space, task.history
+    parents = [parent.name for slot in space.layout.conditional for parent in slot.needs]
+    if not parents or not len(axes := np.flatnonzero(np.isin(space.names, parents))):
+        return None
+    axis = int(task.rng.choice(axes))
+    positions = space.snap(space.sample(task.rng, 32))[:, axis]
+    better = history.points[history.ranked()[: history.size // 2 + 1], axis]
+    visits = (positions[:, None] == better).sum(axis=1) + history.size * (positions == better[0])
+    return axis, float(positions[visits.argmin()])
+
+
+def _guided(task: Task, search: Surrogate) -> Plan:
     """The model's search. In a wide space it shares the evaluations with a sweep, the more so the later."""
     sweep, history, began = Sweep(task), task.history, task.history.size
-    for step in _polished(task, Surrogate(task, since)):
+    for step in _polished(task, search):
         yield step
         if history.size - began >= LONG:
             return

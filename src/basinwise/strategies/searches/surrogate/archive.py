@@ -25,7 +25,7 @@ class Archive:
             points = task.history.points[since:]
             distances = np.abs(points - points[task.history.values[since:].argmin()]).sum(axis=1)
             rows = rows[distances.argsort(kind="stable")[:MOST_INHERITED]]
-        for row in rows:
+        for row in rows.tolist():
             self._add(row)
 
     def __len__(self) -> int:

@@ -20,10 +20,13 @@ DOUBT = 4  # steps without progress, after which the model is no longer taken at
 
 
 class Surrogate:
-    """Learns from the history's rows from `since` on, whoever proposed them."""
+    """Learns from the history's rows from `since` on, whoever proposed them.
 
-    def __init__(self, task: Task, since: int = 0) -> None:
-        self.task, self.archive = task, Archive(task, since)
+    `held` is a coordinate and the position at which to keep it.
+    """
+
+    def __init__(self, task: Task, since: int = 0, held: tuple[int, float] | None = None) -> None:
+        self.task, self.archive, self._held = task, Archive(task, since), held
         self._outlook, self._learnt = Outlook(task.space), 0
         self._first_points: list[Array] = []
         self._axes: list[int] = []
@@ -38,14 +41,14 @@ class Surrogate:
 
     @property
     def done(self) -> bool:
-        return self._idle > 25 + 6 * self.task.space.size
+        return self._idle > (25 + 6 * self.task.space.size) / (2 if self._held else 1)
 
     def step(self) -> Step:
         task, archive, outlook = self.task, self.archive, self._outlook
         archive.catch_up()
         count = min(task.space.size + 1, MOST_FIRST_POINTS)
         if len(archive) < count or archive.value == math.inf:
-            yield self._first_point(count)
+            yield self._snapped(self._first_point(count))
             return
         if archive.changes > self._learnt:
             outlook.learn(*archive.contents(), archive.best)
@@ -78,7 +81,7 @@ class Surrogate:
         kept = np.vstack([candidates.around(ranked[:ELITE], BROOD // 2), uniform])
         parents, self._cornered = ranked[:1], False
         for _ in range(ROUNDS):
-            brood = space.snap(np.vstack([kept, candidates.around(parents, BROOD)]))
+            brood = self._snapped(np.vstack([kept, candidates.around(parents, BROOD)]))
             brood = brood[np.argsort(EXTREME * candidates.extremes(brood) - score(brood), kind="stable")]
             self._cornered |= self.archive.cell(brood[0]) == self.archive.cell(ranked[0])
             kept = self._new(brood, busy, KEPT)
@@ -90,10 +93,15 @@ class Surrogate:
         space = self.task.space
         for _ in range(min(space.size, 10)):
             self._axes = self._axes or list(self.task.rng.permutation(space.size))
-            line = space.snap(self._candidates.along(self._axes.pop(), BROOD // 2))
+            line = self._snapped(self._candidates.along(self._axes.pop(), BROOD // 2))
             if len(points := self._new(line[np.argsort(-score(line), kind="stable")], busy, 1)):
                 break
         return points
+
+    def _snapped(self, points: Array) -> Array:
+        if self._held:
+            points[..., self._held[0]] = self._held[1]
+        return self.task.space.snap(points)
 
     def _new(self, points: Array, busy: Container[bytes], count: int) -> Array:
         """The first few that are allowed, and in cells of their own."""
