@@ -63,7 +63,8 @@ class Fence:
     def planes(self) -> tuple[Array, Array]:
         """Levels and normals: a step is within them where `levels + normals @ step <= 0`."""
         here = self._centre[self._free]
-        points, normals = np.array(self._planes).reshape(-1, 2, len(here)).transpose(1, 0, 2)
+        planes: Array = np.array(self._planes).reshape(-1, 2, len(here))
+        points, normals = planes[:, 0], planes[:, 1]
         return np.minimum(0, ((here - points) * normals).sum(axis=1) / self._radius), normals
 
     def _holds(self, crossing: Array, normal: Array) -> bool:
