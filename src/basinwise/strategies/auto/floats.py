@@ -81,9 +81,7 @@ def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Genera
 
 def _wants_slopes(task: Task, region: TrustRegion, spent: int) -> bool:
     # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
-    possible = (
-        len(task.in_flight) < region.size / 2 and not task.space.constraints and region.value < math.inf
-    )
+    possible = task.workers <= region.size / 2 and not task.space.constraints and region.value < math.inf
     struggling = spent > FAIR_TRIAL / region.size and region.successes < STRUGGLING
     return possible and region.size >= LEAST_FOR_SLOPES and (region.elongation > STIFF or struggling)
 

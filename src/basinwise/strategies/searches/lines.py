@@ -90,7 +90,7 @@ class Lines:
         self.done = not probes.finite
         self.additive = count == 1
         self._steps = self._next_test = 0
-        self._gains, self._places, self._bumps, self._known = np.zeros((4, count))
+        self._gains, self._places, self._bests, self._bumps, self._known = np.zeros((5, count))
         self._composing = False
         self._idle = 0
         for line in range(count):
@@ -124,7 +124,7 @@ class Lines:
     def _search(self) -> Step:
         probes = self._probes
         composed = probes.centre.copy()
-        composed[probes.axes] = [profile.best for profile in self._profiles]
+        composed[probes.axes] = self._bests
         if not self._composing and (composed != probes.centre).any():  # workers found gains side by side
             self._composing = True
             yield from probes.visit(composed)
@@ -149,6 +149,7 @@ class Lines:
 
     def _review(self, line: int) -> None:
         profile = self._profiles[line]
-        self._known[line], self._bumps[line] = len(profile.places), profile.bump()
+        self._known[line], self._bests[line] = len(profile.places), profile.best
+        self._bumps[line] = profile.bump()
         if len(profile.places) < MOST_PER_LINE:
             self._gains[line], self._places[line] = profile.refinement()
