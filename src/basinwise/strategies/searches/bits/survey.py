@@ -21,7 +21,7 @@ FLAT_TRIES = 7  # a landscape is flat if at most one of so many flips shows
 LEAST_TIES, FIRST_ROWS = 3, 12  # flatness is worth a test if so many of the first points tie
 SPARSE_TRIES, SPARSE_PARTNERS = 4, 12  # pairs are sparse if a bit has well under so many partners
 IDLE_TRIES, IDLE_GROUP = 4, 7  # mostly idle if half of so many groups, of so many bits, do nothing
-LEAST_SCREENED = 80  # with fewer bits, the guided descent finds those that matter as quickly
+LEAST_SCREENED = 80  # with fewer bits, the test would cost too large a share of a small budget
 
 Test = Generator[Step, None, bool]
 
@@ -78,9 +78,8 @@ class Survey:
         return 2 * idle >= IDLE_TRIES
 
     def _sparse(self, origin: Array) -> Test:
-        group, others = np.split(
-            self._task.rng.permutation(len(origin)), [1 + len(origin) // SPARSE_PARTNERS]
-        )
+        order = self._task.rng.permutation(len(origin))
+        group, others = np.split(order, [1 + len(order) // SPARSE_PARTNERS])
         for bit in others[:SPARSE_TRIES]:
             if (yield from self._degree(origin, [group, bit])) < 2:
                 return True
