@@ -2,6 +2,7 @@
 
 import math
 import random
+import sys
 
 import numpy as np
 import pytest
@@ -150,3 +151,13 @@ def test_a_strategy_of_ones_own():
 
     result = bw.maximize(lambda x: x, bw.Float(0, 8), budget=4, strategy=Upwards())
     assert [trial.x for trial in result.trials] == [2, 4, 6, 8]
+
+
+@every_strategy
+@every_problem
+def test_values_as_large_as_a_float_can_be(strategy, space, loss):
+    def extreme(x):
+        return sys.float_info.max * math.sin(loss(x))
+
+    result = bw.minimize(extreme, space, budget=40, seed=0, strategy=strategy)
+    assert result.fun == extreme(result.x) < 0

@@ -91,3 +91,16 @@ def test_the_evolution_strategy_learns_the_metric_from_ranks_alone():
 @pytest.mark.parametrize("seed", range(4))
 def test_a_stiff_quadratic_is_not_handed_to_slopes(seed):
     assert solve(rotated(10, np.logspace(0, 5, 10), seed), 10, 90, 1e-6).fun <= 1e-6
+
+
+@pytest.mark.parametrize("forgotten", [0, 4, 12])
+def test_a_trial_that_is_never_told_does_not_hold_the_search_up(forgotten):
+    def loss(x):
+        return float(np.cosh(x - [1, -2, 3]).sum()) - 3
+
+    study = bw.Study(bw.Float(-5, 5, shape=3), seed=0)
+    for turn in range(130):
+        trial = study.ask()
+        if turn != forgotten:
+            study.tell(trial, loss(trial.x))
+    assert study.result().fun < 1e-8

@@ -20,6 +20,9 @@ from basinwise.study.record import Record
 from basinwise.study.repeater import Repeater
 from basinwise.trials import History, Trial
 
+OVERDUE = 20  # times as long as a trial usually takes
+LARGEST_LOSS = 1e100  # searches square differences of values
+
 
 class Planner:
     def __init__(self, record: Record, strategy: Strategy) -> None:
@@ -30,7 +33,7 @@ class Planner:
         self._driver: Driver | None = None
         self._fresh = False
         self._out: dict[int, Proposal] = {}
-        self._tick = 0
+        self._tick = self._most_out = 0
         self._replay_from = next((trial.asked for trial in reversed(record.trials) if trial.fresh), 0)
 
     def ask(self, count: int) -> list[Trial]:
@@ -93,12 +96,21 @@ class Planner:
         budget = budget or self._horizon(asked)
         # Trials that an edited space left out have used up budget, unseen by the search.
         budget -= asked - self.history.size - len(self._out)
-        if self._driver is None or self._driver.task.retired or self._driver.task.noisy != noisy:
+        driver = self._driver
+        if not driver or driver.task.retired or driver.task.noisy != noisy or self._is_kept_waiting(asked):
             rng = np.random.default_rng([self._record.settings.seed or 0, asked])
             task = Task(self._space, self.history, rng, budget, noisy)
-            self._driver, self._fresh = Driver(self._strategy, task, self._out.values()), True
-        self._driver.task.budget = budget
-        return self._driver.propose(count)
+            self._driver = driver = Driver(self._strategy, task, self._out.values())
+            self._fresh = True
+        driver.task.budget = budget
+        return driver.propose(count)
+
+    def _is_kept_waiting(self, asked: int) -> bool:
+        """Whether the search waits for a trial that, by the number asked since, may never be told."""
+        for number, proposal in self._out.items():
+            if proposal.steps:
+                return asked - number > OVERDUE * self._most_out
+        return False
 
     @property
     def _noisy(self) -> bool:
@@ -121,6 +133,7 @@ class Planner:
         self._fresh = False
         for trial, proposal in zip(trials, proposals, strict=True):
             self._out[trial.id] = proposal
+        self._most_out = max(self._most_out, len(self._out))
 
     def _learn(self, trial: Trial) -> None:
         if (proposal := self._out.pop(trial.id, None)) is None:
@@ -128,7 +141,7 @@ class Planner:
         history, sign = self.history, self._record.settings.sign
         if trial.constraints and not self._merit:
             self._merit, self._driver = Merit(history), None
-        merit, loss = self._merit, trial.loss(sign)
+        merit, loss = self._merit, _tamed(trial.loss(sign))
         if merit:
             loss = merit.add(math.inf if trial.value is None else sign * trial.value, trial.constraints)
         better_from_outside = trial.origin in ("given", "added") and loss < history.best_value
@@ -141,3 +154,9 @@ class Planner:
             self._driver = None
         if self._driver:
             self._driver.take_back(proposal, float(history.values[-1]) if merit else loss)
+
+
+def _tamed(loss: float) -> float:
+    """Beyond the largest, such as a penalty of 1e308, only the order of values is kept."""
+    size = abs(loss) / LARGEST_LOSS
+    return loss if size <= 1 else math.copysign(LARGEST_LOSS * (1 + math.log(size)), loss)

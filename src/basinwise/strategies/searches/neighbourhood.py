@@ -11,8 +11,6 @@ from basinwise.models.quadratic import eigh
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 
-HIGHEST_RISE = 1e100  # its square is still finite
-
 
 class Near(NamedTuple):
     """Points around the centre, nearest first."""
@@ -69,7 +67,7 @@ class Neighbourhood:
         order = distances.argsort()
         rows, self.rows = self.rows, self.rows[order[: 2 * self._wanted]]
         order = order[distances[order] > 1e-9][: count or self._wanted]
-        rises = np.clip(history.values[rows[order]] - self.value, -HIGHEST_RISE, HIGHEST_RISE)
+        rises = history.values[rows[order]] - self.value
         return Near(steps[order] / distances[order, None], distances[order], rises)
 
     def least_covered(self, near: Near) -> tuple[float, Array]:

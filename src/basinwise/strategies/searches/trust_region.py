@@ -14,6 +14,9 @@ from basinwise.strategies.searches.lines import PROBE, Probes
 from basinwise.strategies.searches.neighbourhood import Near, Neighbourhood, Walls
 
 GOOD, POOR = 0.4, 0.02  # shares of the gain that the model promised
+FIRST_REGION = 0.33  # as a share of the diagonal that the probes span
+LEARNING = 1.5  # n steps take the metric so many times the way to the model's own
+RETREAT = 0.1  # the region shrinks by this power of how far a step went wrong
 LEAST_SPREAD = 0.25  # of the near points, along the direction that they cover worst
 LEAST_LENGTH = 1e-13
 DISTRUST = 30  # if the region shrinks so many times over without a good step, the function is not smooth
@@ -40,14 +43,14 @@ class TrustRegion:
         moving = (space.floats if free is None else free) & space.active(centre)
         self.size = size = int(moving.sum())
         self.done, self.rough = size == 0, False
-        self._region = region = Neighbourhood(task, centre, moving, radius * math.sqrt(size) / 3)
+        self._region = region = Neighbourhood(task, centre, moving, FIRST_REGION * radius * math.sqrt(size))
         self._hessian = np.zeros((size, size))  # in the metric
         self._tested_exact = False
         self._recent: deque[tuple[float, bool]] = deque(maxlen=3 * size + 10)
         self._trusted_radius, self._trusted_gain, self._total_gain = region.radius, math.inf, 0.0
         # A rival's own cluster of points says nothing about the basin next to it.
         around = np.append(region.near().distances, np.linalg.norm(region.pending(), axis=1))
-        informed = rival == math.inf and np.count_nonzero(around < 6) >= 2 * size
+        informed = rival == math.inf and np.count_nonzero(around < 2 / FIRST_REGION) >= 2 * size
         self._probes = Probes(task, centre, radius, region.free[:0] if informed else region.free)
 
     @property
@@ -94,7 +97,7 @@ class TrustRegion:
             yield from self._try(region.point(self._beside(step, near, model, walls)))
             return
         point, gain, before, radius = region.point(step), -model(step), self.value, region.radius
-        model = region.metric.learn(model, min(0.35, 1.5 / self.size))
+        model = region.metric.learn(model, min(0.35, LEARNING / self.size))
         self._hessian = model.hessian / radius**2
         ratio = 0.0
         if gain > 2 * math.ulp(before) and length > 1e-6:
@@ -112,7 +115,7 @@ class TrustRegion:
     def _recover(self, ratio: float, length: float, gradient: Array) -> Step:
         """The model was wrong. If the near points leave a direction uncovered, try there; if not, shrink."""
         region, pace = self._region, min(1, 5 / self.size)
-        region.radius *= (1 - max(min(ratio, 0), -1e3)) ** (-0.1 * pace)
+        region.radius *= (1 - max(min(ratio, 0), -1e3)) ** (-RETREAT * pace)
         spread, direction = region.least_covered(near := region.near())
         if spread >= LEAST_SPREAD:
             region.radius *= (0.85 if ratio else 0.5) ** pace
