@@ -3,6 +3,9 @@ import math
 import os
 import pickle
 import signal
+import sqlite3
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import numpy as np
 import pytest
@@ -122,14 +125,38 @@ def test_the_first_failure_is_shown_at_once_and_no_other(capsys):
     assert shown[1:] == ["", ""]
 
 
-@pytest.mark.parametrize(("budget", "calls"), [(30, 10), (5, 5)])
-def test_a_mended_objective_resumes_a_study_that_was_given_up(budget, calls, tmp_path):
+@pytest.mark.parametrize("workers", [1, 2])
+@pytest.mark.parametrize("budget", [25, 5])
+def test_a_mended_objective_is_not_held_to_its_failures(budget, workers, tmp_path):
+    grid = {"a": bw.Int(0, 4, start=1), "b": bw.Int(0, 4, start=3)}
+    keywords = {"budget": budget, "noisy": False, "study": tmp_path / "s.db"}
     with pytest.raises(bw.ObjectiveError):
-        bw.minimize(broken, PLANE, budget=budget, study=tmp_path / "s.db")
-    objective = Counted()
-    result = bw.minimize(objective, PLANE, budget=budget, study=tmp_path / "s.db")
-    assert (len(objective.calls), result.nfev) == (calls, budget)
-    assert math.isfinite(result.fun)
+        bw.minimize(broken, grid, **keywords)
+    with ThreadPoolExecutor(workers) as threads:
+        result = bw.minimize(objective := Counted(), grid, executor=threads, **keywords)
+    assert len({str(x) for x in objective.calls}) == len(objective.calls) == result.nfev == budget
+    assert result.trials[0].x == {"a": 1, "b": 3}
+    assert [trial.value for trial in bw.load(result.path).trials] == [bowl(t.x) for t in result.trials]
+    with closing(sqlite3.connect(result.path)) as file:
+        kept = file.execute("SELECT error FROM set_aside").fetchall()
+    assert kept == [("KeyError: 'licence'",)] * min(budget, 20)
+
+
+def test_failures_that_repeat_still_count(tmp_path):
+    objective = Counted(broken)
+    for total in (20, 40):
+        with pytest.raises(bw.ObjectiveError, match=f"all {total} evaluations"):
+            bw.minimize(objective, PLANE, budget=100, seed=0, study=tmp_path / "s.db")
+    assert (len(objective.calls), len({str(x) for x in objective.calls})) == (40, 39)
+
+
+def test_failures_told_by_hand_are_not_set_aside(tmp_path):
+    with bw.Study(PLANE, tmp_path / "s.db") as study:
+        for trial in study.ask_many(3):
+            study.fail(trial, "it boiled over")
+    with pytest.raises(bw.ObjectiveError, match="boiled over"):
+        bw.minimize(bowl, PLANE, budget=3, study=tmp_path / "s.db")
+    assert bw.load(tmp_path / "s.db").nfev == 3
 
 
 def test_failures_steer_the_search_away():

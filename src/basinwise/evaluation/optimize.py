@@ -5,7 +5,6 @@ from __future__ import annotations
 import inspect
 import sys
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any, Concatenate, ParamSpec
 
 from basinwise.errors import ObjectiveError
@@ -27,6 +26,7 @@ Keywords = ParamSpec("Keywords")
 # With no rule to stop by: enough for a model of a small space, and for a few sweeps of a large one.
 LEAST_DEFAULT_BUDGET = 100
 DEFAULT_BUDGET_PER_VARIABLE = 25
+GIVEN_UP = "every evaluation failed"
 
 
 def optimize(
@@ -85,13 +85,17 @@ def optimize(
     stopping, watcher = Stopping(target, patience, max_time), Callback(callback)
     settings: dict[str, Any] = {"seed": seed, "strategy": strategy, "start": start, "noisy": noisy}
     settings |= objective.stored(timeout) if isinstance(objective, Command) else {}
-    opening = partial(Study, space, study, direction=direction, budget=budget, **settings)
     with (
         Loop(objective, workers=workers, executor=executor, timeout=timeout, vectorized=vectorized) as loop,
         sole_loop(study),
-        _opened(opening, constraints, stopping) as opened,
+        Study(
+            space, study, direction=direction, budget=budget, constraints=constraints, **settings
+        ) as opened,
     ):
+        if opened.budget is None and not stopping.given:
+            opened.budget = _default_budget(opened)
         try:
+            _start_anew_if_mended(opened, loop, watcher)
             return _search(opened, loop, Schedule(opened, stopping, watcher), progress)
         except BaseException as error:
             if isinstance(error, KeyboardInterrupt | Terminated):
@@ -100,20 +104,34 @@ def optimize(
             raise
 
 
-def _opened(opening: Callable[..., Study], constraints: Any, stopping: Stopping) -> Study:
-    study = opening(constraints=constraints)
+def _default_budget(study: Study) -> int:
+    if isinstance(study.record, StoredRecord) and study.record.earlier_budget:
+        return study.record.earlier_budget
+    default = max(LEAST_DEFAULT_BUDGET, DEFAULT_BUDGET_PER_VARIABLE * study.space.size)
+    return min(default, study.capacity // 2)  # the objective needs memory too
+
+
+def _start_anew_if_mended(study: Study, loop: Loop, watcher: Callback) -> None:
+    """A broken objective's failures would keep the search from good points. One repeat shows a mend."""
     record = study.record
-    if study.budget is None and not stopping.given:
-        default = max(LEAST_DEFAULT_BUDGET, DEFAULT_BUDGET_PER_VARIABLE * study.space.size)
-        default = min(default, study.capacity // 2)  # the objective needs memory too
-        study.budget = (record.earlier_budget if isinstance(record, StoredRecord) else None) or default
-    room = min(study.budget or study.space.count, study.space.count)
-    if isinstance(record, StoredRecord) and only_failures(record) and record.finished >= room:
-        # Failures have used up everything, so the caller can only mean to try a mended objective.
-        record.discard_trials()
-        study.close()
-        return _opened(opening, study.space.constraints, stopping)
-    return study
+    if not (
+        isinstance(record, StoredRecord) and only_failures(record) and record.settings.message == GIVEN_UP
+    ):
+        return
+    # If failures have used up everything, the caller can only mean to try a mended objective.
+    if len(record.trials) < min(study.budget or study.space.count, study.space.count):
+        if (failed := next((t for t in record.trials if t.space is study.space and t.error), None)) is None:
+            return
+        with record.writing():
+            jobs = [record.begin([failed.numbers], "given")]
+        loop.run(study, lambda count, running: jobs.pop() if jobs else [], [watcher.stops])
+        if only_failures(record):
+            return
+    print(f"basinwise: starting anew, with the {record.failures:,} failures set aside", file=sys.stderr)
+    record.set_failures_aside()
+    if not (record.trials or record.settings.start):  # as in a new study, the variables' own starts lead
+        for numbers in study.space.starts:
+            study.enqueue(study.space.decode(numbers))
 
 
 def _search(study: Study, loop: Loop, schedule: Schedule, progress: bool | None) -> Result:
@@ -122,7 +140,7 @@ def _search(study: Study, loop: Loop, schedule: Schedule, progress: bool | None)
     with showing(record, study.budget, progress) as observers:
         loop.run(study, schedule.next, [*observers, schedule.observe])
     if only_failures(record) and schedule.message != CALLBACK_STOPPED:
-        record.update(message="every evaluation failed")
+        record.update(message=GIVEN_UP)
         first, cause = loop.first_failure or (next(t for t in record.trials if t.state == "failed"), None)
         which = "the only evaluation" if record.failures == 1 else f"all {record.failures:,} evaluations"
         raise ObjectiveError(f"{which} failed; trial {first.id}, at {first.x!r}: {first.error}") from cause

@@ -142,8 +142,12 @@ class Store:
     def has_values(self) -> bool:
         return self._db.execute("SELECT 1 FROM trials WHERE value IS NOT NULL").fetchone() is not None
 
-    def delete_trials(self) -> None:
-        self._db.execute("DELETE FROM trials")
+    def set_aside(self) -> None:
+        """Move the trials without a value to a table of their own. At most one may have a value."""
+        self._db.execute("CREATE TABLE IF NOT EXISTS set_aside AS SELECT * FROM trials WHERE FALSE")
+        self._db.execute("INSERT INTO set_aside SELECT * FROM trials WHERE value IS NULL")
+        self._db.execute("DELETE FROM trials WHERE value IS NULL")
+        self._db.execute("UPDATE trials SET id = 0, asked = 0, finished = 1")
 
     def _is_blank(self) -> bool:
         # Reading first rolls back a creation that was cut short. SQLite takes a one-byte file for empty.

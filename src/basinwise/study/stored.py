@@ -49,7 +49,7 @@ class StoredRecord(Record):
             space, settings = given
             mended = settings.objective and stored.get("objective") not in (None, {}, settings.objective)
             if mended and not self._store.has_values():  # its failures say nothing about the new command
-                self._store.delete_trials()
+                self._store.set_aside()
                 stored = {}
             settings.follow(Settings(**stored) if stored else None)
             known, self._space_id = self._space_id, self._store.save_space(describe(space))
@@ -116,9 +116,11 @@ class StoredRecord(Record):
             constraints=json.dumps(trial.constraints) if trial.constraints else None,
         )
 
-    def discard_trials(self) -> None:
+    def set_failures_aside(self) -> None:
+        """Take a broken objective's trials out of the study, and leave them in the file."""
         with self.writing():
-            self._store.delete_trials()
+            if self.finished - self.failures <= 1:  # another process may have told values
+                self._store.set_aside()
         self._read_again()
 
     def close(self) -> None:
