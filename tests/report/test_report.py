@@ -47,6 +47,17 @@ def test_the_verdict_says_what_was_found(landscape):
     assert "end of the range for width (upper end)" in text
 
 
+def test_pairs_that_only_hide_each_other_are_told_apart():
+    def seconds(x):  # without the cache its size is idle, and the two orders have to agree
+        return (x["rows"] != x["tiles"]) + 0.2 * x["rows"] + (8 if not x["cache"] else 3 * (not x["large"]))
+
+    space = dict.fromkeys(["cache", "large", "rows", "tiles"], bw.Bool())
+    report = Report(bw.explain(bw.minimize(seconds, space, budget=16, noisy=False)))
+    assert "1 pair interacts, and should be tuned together: rows with tiles." in said(report)
+    assert "In 1 more pair, a bad value of one hides the other's effect: cache hides large." in said(report)
+    assert [row["Note"] for row in rows_of(report, "Interactions")] == ["", "cache hides large"]
+
+
 def test_the_sections_come_in_order_and_hold_the_landscapes_numbers(landscape):
     report = Report(landscape)
     assert [section.title for section in report.sections] == [

@@ -172,8 +172,9 @@ def _interactions(subject: Subject) -> Section | None:
     for pair in subject.interacting:
         values = zip(pair.names, pair.values or (), strict=False)
         moved = " and ".join(subject.parameters[name].text(value) for name, value in values)
-        rows.append([Cell(words.listed(pair.names)), *_estimate(pair, subject.dust)[1:], Cell(moved)])
-    table = Table.of(["Pair", "Worse than the sum by", "95% interval", "When moved to"], rows)
+        note = Cell(" hides ".join(subject.hiding(pair) or ()))
+        rows.append([Cell(words.listed(pair.names)), *_estimate(pair, subject.dust)[1:], Cell(moved), note])
+    table = Table.of(["Pair", "Worse than the sum by", "95% interval", "When moved to", "Note"], rows)
     return Section("Interactions", text, [table], "interactions" if count > 2 else None)
 
 

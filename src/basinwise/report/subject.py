@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from functools import cached_property
 from typing import Any
 
@@ -11,6 +12,7 @@ from basinwise.report.parameters import parameters_of
 from basinwise.study import Result
 
 DUST = 1e-4  # a change below this share of the negligible is a rounding error, and is shown as 0
+HIDDEN = 1 / 3  # a move that keeps less than this share of its effect is hidden
 
 
 class Subject:
@@ -35,7 +37,24 @@ class Subject:
 
     @cached_property
     def interacting(self) -> list[Interaction]:
-        return [pair for pair in self.pairs if pair.verdict == "matters"]
+        """Those in which one only hides the other come last."""
+        found = (pair for pair in self.pairs if pair.verdict == "matters")
+        return sorted(found, key=lambda pair: self.hiding(pair) is not None)
+
+    def hiding(self, pair: Interaction) -> tuple[str, str] | None:
+        """The two names, if the first's move leaves the second's with hardly any effect."""
+        if not pair.values:
+            return None
+        alone = {name: self._change(name, value) for name, value in zip(pair.names, pair.values, strict=True)}
+        smaller, larger = sorted(alone, key=alone.__getitem__)
+        hidden = alone[larger] >= alone[smaller] > abs(alone[smaller] + pair.size) / HIDDEN
+        return (larger, smaller) if hidden else None
+
+    def _change(self, name: str, value: Any) -> float:
+        """From moving this parameter alone to the value; NaN if that is not known."""
+        line = self.landscape.effects[name].slice if self.landscape else None
+        changes = zip(line.values, line.change, strict=True) if line else ()
+        return next((float(change) for each, change in changes if repr(each) == repr(value)), math.nan)
 
     def named(self, verdict: str) -> list[str]:
         """The parameters that have this verdict, of those that are active."""

@@ -113,9 +113,15 @@ def _effects(subject: Subject) -> Iterator[Finding]:
 
 
 def _interactions(subject: Subject) -> Iterator[Finding]:
-    if pairs := [" with ".join(pair.names) for pair in subject.interacting]:
+    hiding = {pair.names: subject.hiding(pair) for pair in subject.interacting}
+    if pairs := [" with ".join(names) for names, hides in hiding.items() if not hides]:
         claim = "1 pair interacts" if len(pairs) == 1 else f"{len(pairs):,} pairs interact"
         yield Finding(f"{claim}, and should be tuned together:", f"{words.listed(pairs, 3)}.")
+    if hidden := [" hides ".join(hides) for hides in hiding.values() if hides]:
+        count = words.counted(len(hidden), "more pair" if pairs else "interacting pair")
+        yield Finding(
+            f"In {count}, a bad value of one hides the other's effect:", f"{words.listed(hidden, 3)}."
+        )
 
 
 def _simplest(subject: Subject) -> Iterator[Finding]:
