@@ -41,6 +41,12 @@ def table(text, **keywords):
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff")), **keywords))
 
 
+def test_editing_the_variables_keeps_the_budget(basinwise):
+    basinwise("create lab.db -p heat=20..90 --budget 3")
+    basinwise("create lab.db -p heat=20..99")
+    assert len(table(basinwise("ask lab.db -n 8").out)) == 3
+
+
 def test_rounds_of_ask_and_tell_find_the_best(basinwise):
     basinwise("create lab.db -p heat=20.0..90 -p salt=a,b --maximize --seed 0 --budget 24")
     for _ in range(6):

@@ -129,6 +129,7 @@ def test_how_variables_are_written(basinwise, text, variable):
         ("--flag=-g -- echo 1", "no {flags}"),
         ("-p n=0..4 -- no-such-program {n}", "cannot find the program 'no-such-program'"),
         ("-p n=0..4 -- 'echo {{n}} | wc' {n}", "sh -c"),
+        ("-p n=0..4 -- 'echo {n} | wc'", "sh -c"),
         ("-p n=0..4", "no command"),
         ("-- echo 1", "nothing to vary"),
         ("-p n -- echo {n}", "NAME="),

@@ -3,7 +3,7 @@
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 from typer import Argument, Option
 
@@ -39,6 +39,7 @@ def create(
     from basinwise.cli.job import KEYS, Job
     from basinwise.errors import InputError
     from basinwise.study import Study
+    from basinwise.study.stored import StoredRecord
 
     if study.suffix.lower() == ".toml":
         raise InputError(f"name the study before its job file, as in: basinwise create lab.db {study}")
@@ -48,6 +49,7 @@ def create(
     with Study(
         read.variables, study, direction=direction, constraints=read.space.constraints, **settings
     ) as opened:
+        opened.budget = opened.budget or cast(StoredRecord, opened.record).earlier_budget
         kept = f", keeping its {len(opened.trials):,} trials" * bool(opened.trials)
         print(f"{study} will {opened.record.settings.direction} over {', '.join(read.variables)}{kept}.")
     print(f"Next: basinwise ask {study} -n 8 > sheet.csv")

@@ -22,6 +22,7 @@ from basinwise.space import Space
 from basinwise.study import Failure, Outcome, Result
 
 BUILT_IN = (ALL_FLAGS, "tmp", "python", "job_dir")
+IN_ONE_PIECE = "; a command in one piece needs a shell: sh -c '...'"
 PASTED_TMP = "basinwise-tmp"  # never ".": the command may empty its scratch folder
 
 
@@ -103,8 +104,9 @@ class Command:
             if path.is_file():
                 remedy = f"write ./{program}" if shutil.which(path) else "name its interpreter first"
                 raise InputError(f"cannot run the file {program!r} as a program; {remedy}")
-            hint = "; a command in one piece needs a shell: sh -c '...'" * (" " in program)
-            raise InputError(f"cannot find the program {program!r}{hint}")
+            raise InputError(f"cannot find the program {program!r}{IN_ONE_PIECE * (' ' in program)}")
+        if " " in self.arguments[0] and shutil.which(self.arguments[0].partition(" ")[0]):
+            raise InputError(f"cannot find the program {self.arguments[0]!r}{IN_ONE_PIECE}")
 
     def check_side_by_side(self) -> None:
         if self.measures == "size" and set(names_in(self._metric.argument)) <= {"job_dir", *self.constants}:
