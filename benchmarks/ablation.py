@@ -1,4 +1,4 @@
-"""The search on floats with one part removed: python -m benchmarks continuous --solver benchmarks.ablation:NAME"""
+"""The search on floats with one part removed. Each is a solver: --solver benchmarks.ablation:NAME"""
 
 from types import SimpleNamespace
 from unittest.mock import patch

@@ -32,13 +32,12 @@ def plan(task: Task) -> Plan:
     born = task.history.size
     rough = yield from _first_descent(task)
     for rounds in itertools.count():
-        if rough or rounds:
-            before = task.history.best_value
-            yield from until_done(Screened(task, _best(task), NEARBY, growth=2 ** (rounds % 3)))
-            if task.history.best_value < before:
-                yield from until_done(TrustRegion(task, _best(task), NEARBY / 10))
-        for restart in range(RESTARTS):
-            yield from _restart(task, nearby=restart % 2 == 1)
+        for restart in range(RESTARTS if rounds else 0 if rough else RESTARTS // 2):
+            yield from _restart(task, nearby=restart % 2 == 0)
+        before = task.history.best_value
+        yield from until_done(Screened(task, _best(task), NEARBY, growth=2 ** (rounds % 3)))
+        if task.history.best_value < before:
+            yield from until_done(TrustRegion(task, _best(task), NEARBY / 10))
         if task.history.size > born + LIFETIME:
             task.retire()
 
@@ -74,7 +73,7 @@ def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Genera
     if not region.done and not (yield from steps_of(task, _is_quadratic(task, region))):
         secant = Secant(task, region.centre, region.value)
         if (yield from steps_of(task, secant.run(rival))):
-            return True  # for all that slopes can tell: they end in the first dimple, or at the first kink
+            return False
     yield from until_done(region)
     return region.rough
 
