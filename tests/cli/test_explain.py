@@ -38,7 +38,7 @@ def test_the_command_runs_only_with_a_budget_and_its_probes_are_kept(basinwise, 
     [
         ("explain s.db --budget 5", "holds no command"),
         ("explain s.db --baseline rat=1", "did you mean 'rate'"),
-        ("explain s.db --simplest", "no value for variable 'rate'"),
+        ("explain s.db --simplest", "no value for variable 'rate'; give --baseline rate="),
         ("explain missing.db", "missing.db"),
         ("report s.db -o s.db", "is not a report"),
     ],

@@ -87,6 +87,9 @@ def _baseline(texts: list[str], space: Space, command: Command | None) -> Any:
         if name not in space.variables:
             raise InputError(f"in baseline, {unknown('variable', name, space.variables)}")
         values[name] = started(space.variables[name], text).start
+    for name, variable in space.variables.items():
+        if name not in values and variable.start is ... and not variable.when:
+            raise InputError(f"the baseline has no value for variable {name!r}; give --baseline {name}=VALUE")
     return values.get("x", space.variables["x"].start) if space.lone else values
 
 
