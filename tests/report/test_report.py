@@ -11,6 +11,7 @@ from hypothesis import strategies as st
 
 import basinwise as bw
 from basinwise.report import Report, words
+from basinwise.study import Failure
 
 
 def rows_of(report, title):
@@ -28,11 +29,7 @@ def said(report):
 def told(space, pairs, **options):
     study = bw.Study(space, noisy=False, **options)
     for x, value in pairs:
-        if isinstance(value, str):
-            study.enqueue(x)
-            study.fail(study.ask(), value)
-        else:
-            study.add(x, value)
+        study.add(x, Failure(value) if isinstance(value, str) else value)
     return study.result()
 
 

@@ -29,8 +29,7 @@ class _Rates(NamedTuple):
 
 
 class Gaussian:
-    def __init__(self, mean: Array, factor: Array, population: int) -> None:
-        """`factor` is a matrix A with covariance AAᵀ, or a vector of deviations."""
+    def __init__(self, mean: Array, deviation: float, population: int) -> None:
         self.size, self.population = len(mean), population
         self.mean, self.sigma = mean.astype(float), 1.0
         self.generations = 0
@@ -40,11 +39,9 @@ class Gaussian:
         self._paths = np.zeros((3, self.size))  # for sigma, the correlations and the scales
         self._path_variances = [0.0, 0.0, 0.0]
         self._root: Array | None = None
-        self._damping, self.scales = 1.0, np.ones(self.size)
-        if factor.ndim == 1:
-            self.scales = factor.astype(float)
+        self._damping, self.scales = 1.0, np.full(self.size, float(deviation))
         if self.size <= MOST_CORRELATED:
-            self._decompose(np.eye(self.size) if factor.ndim == 1 else factor @ factor.T)
+            self._decompose(np.eye(self.size))
 
     @property
     def deviations(self) -> Array:

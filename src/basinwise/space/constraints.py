@@ -53,7 +53,7 @@ def holds(rule: Callable[[Any], Any], x: Any) -> bool:
         raise InputError(f"constraint {name_of(rule)} raised {error!r} at {x!r}") from error
     if answer is True or answer is False:
         return answer
-    if getattr(answer, "dtype", None) != bool:  # a number would pass as true wherever it is not 0
+    if getattr(answer, "dtype", None) != "bool":  # a number would pass as true wherever it is not 0
         raise InputError(f"constraint {name_of(rule)} must return True or False, not {answer!r}")
     return bool(answer.all())
 

@@ -217,7 +217,7 @@ class Choice(Variable):
         return np.array([self.index(value)], dtype=float)
 
     def index(self, value: Any) -> int:
-        """The option that is this object; else the one that prints as it does; else the one that equals it."""
+        """The option that is this object, or else that prints as it does, or else that equals it."""
         for i, option in enumerate(self.values):
             if option is value:
                 return i

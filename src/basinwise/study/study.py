@@ -97,7 +97,6 @@ class Study:
         self._planner: Planner | None = None
         # Limiting the threads would cost a search without linear algebra a tenth of its time.
         self._threads = OneThread if getattr(strategy, "uses_algebra", True) else nullcontext
-        self._queue: deque[Array] = deque()
         # The variables' own starts are only for a study with nothing to go on.
         own = [] if record.trials else record.space.starts
         self._starts = deque(map(np.array, record.settings.start or own))
@@ -142,7 +141,7 @@ class Study:
                 raise StudyFinished(budget_spent(budget) if budget else full)
             # Should the search be interrupted, the next ask rebuilds it from the record.
             planner, self._planner = self._planner or Planner(record, self._strategy), None
-            trials = self._ask_given(planner, count) if self._starts or self._queue else []
+            trials = self._ask_starts(planner, count) if self._starts else []
             trials += planner.ask(count - len(trials)) if len(trials) < count else []
         self._planner = planner
         if trials:
@@ -154,17 +153,12 @@ class Study:
         allowed = "allowed point" if self.space.constraints else "point"
         raise StudyFinished(f"every {allowed} of the space has been tried")
 
-    def _ask_given(self, planner: Planner, count: int) -> list[Trial]:
+    def _ask_starts(self, planner: Planner, count: int) -> list[Trial]:
         trials: list[Trial] = []
-        while len(trials) < count and (source := self._starts or self._queue):
-            numbers = source.popleft()
-            if source is self._queue or not planner.has(numbers):
+        while len(trials) < count and self._starts:
+            if not planner.has(numbers := self._starts.popleft()):
                 trials += self.record.begin([numbers], "given")
         return trials
-
-    def enqueue(self, x: Any) -> None:
-        """Have this point asked next, even if it has been tried before."""
-        self._queue.append(self._allowed(x))
 
     def tell(self, trial: Trial | int, value: Any, *, seconds: float | None = None) -> Trial:
         """Record what a trial gave. NaN, or anything that is not a number, fails it."""

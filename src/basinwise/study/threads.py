@@ -1,4 +1,4 @@
-"""Keeps the optimiser's algebra on one core, which leaves the rest to evaluations and makes sums repeatable."""
+"""Keeps the optimiser's algebra on one core, leaving the rest to evaluations, and its sums repeatable."""
 
 import sys
 from functools import cache

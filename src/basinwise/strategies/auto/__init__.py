@@ -1,4 +1,4 @@
-"""The default strategy. `scheduler.py` picks a plan, and each plan is a page that says which search runs when."""
+"""The default strategy. `scheduler.py` picks a plan, and each plan says which search runs when."""
 
 from basinwise.strategies.auto.scheduler import Auto
 

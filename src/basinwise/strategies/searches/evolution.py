@@ -22,15 +22,15 @@ FLAT = 1e-11  # values that differ by this share of the run's first spread have 
 class Evolution:
     """There is no barrier: whenever a population's worth of values is in, the distribution moves.
 
-    `spread` is a deviation, one for each coordinate, or a matrix A for the covariance AAᵀ. With
-    `trust_centre`, choices and bits begin near the centre's rather than uniform.
+    `spread` is the first deviation. With `trust_centre`, choices and bits begin near the centre's rather
+    than uniform.
     """
 
     def __init__(
         self,
         task: Task,
         centre: Array,
-        spread: Array | float = 0.2,
+        spread: float = 0.2,
         population: int | None = None,
         trust_centre: bool = False,
     ) -> None:
@@ -50,9 +50,7 @@ class Evolution:
         self.gaussian: Gaussian | None = None
         self._categorical: Categorical | None = None
         if len(ordered := self._ordered):
-            factor = np.broadcast_to(spread, np.shape(spread) or space.size)
-            factor = factor[ordered] if factor.ndim == 1 else factor[np.ix_(ordered, ordered)]
-            self.gaussian = Gaussian(centre[ordered], factor, self.population)
+            self.gaussian = Gaussian(centre[ordered], spread, self.population)
             self._confine(self.gaussian)
         if len(unordered := self._unordered):
             favourite = space.snap(centre)[unordered] if trust_centre else None
