@@ -130,8 +130,9 @@ def _start_anew_if_mended(study: Study, loop: Loop, watcher: Callback) -> None:
     print(f"basinwise: starting anew, with the {record.failures:,} failures set aside", file=sys.stderr)
     record.set_failures_aside()
     if not (record.trials or record.settings.start):  # as in a new study, the variables' own starts lead
-        for numbers in study.space.starts:
-            study.enqueue(study.space.decode(numbers))
+        with record.writing():
+            for numbers in study.space.starts:
+                record.begin([numbers], "given")
 
 
 def _search(study: Study, loop: Loop, schedule: Schedule, progress: bool | None) -> Result:

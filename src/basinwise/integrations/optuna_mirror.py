@@ -51,8 +51,8 @@ class Mirror:
             self._record(self._study, trial, outcome)
         for number in set(self._unfinished) - {asking, *self._pending}:
             with contextlib.suppress(InputError):  # it may not have asked for all its parameters yet
-                self._study.enqueue(point_of(trials[number]))
-                self._pending[number] = self._study.ask()
+                numbers = self._study.space.encode(point_of(trials[number]))
+                (self._pending[number],) = self._study.record.begin([numbers], "given")
 
     def propose(self, trial: FrozenTrial) -> dict[str, float]:
         study = self._study
