@@ -175,3 +175,33 @@ def test_conditions_constants_and_steps():
     assert (effects["fixed"].best, effects["fixed"].verdict) == (2, "negligible")
     assert effects["c"].slice.values == [i / 10 for i in range(11)]
     assert all(trial.state == "done" for trial in landscape.result.trials)
+
+
+def test_an_unbounded_parameter_that_came_far_matters():
+    def distance(x):
+        return (x - 1000) ** 2
+
+    result = bw.minimize(distance, bw.Float(start=1), budget=30, seed=0)
+    assert bw.explain(result, distance).effects["x"].verdict == "matters"
+
+
+def test_no_better_value_is_made_up_between_the_probes():
+    def shelf(x):  # level on the left of its minimum, and rising on the right
+        return float(np.interp(x, [0, 0.3, 0.478, 0.55, 0.677, 1], [0.098, 0.03, 0, 0.02, 0.117, 0.468]))
+
+    study = bw.Study(bw.Float(0, 1), noisy=False)
+    for x in (0.478, 0, 0.677, 1):
+        study.add(x, shelf(x))
+    effect = bw.explain(study, shelf, budget=0).effects["x"]
+    assert "better" not in effect.note
+    assert effect.slice.change.min() >= 0
+
+
+def test_options_that_a_file_cannot_hold_are_not_passed_to_the_objective(tmp_path):
+    space, path = bw.Choice([math.sin, math.cos, math.tan]), tmp_path / "s.db"
+    bw.minimize(lambda function: function(1), space, budget=2, study=path)
+    with pytest.raises(bw.InputError, match="only by name"):
+        bw.explain(path, lambda function: function(1))
+    assert bw.load(path).nfev == 2
+    with bw.Study(space, path) as study:
+        assert bw.explain(study, lambda function: function(1)).result.x is math.cos

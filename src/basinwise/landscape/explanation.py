@@ -26,7 +26,8 @@ from basinwise.landscape.landscape import Landscape
 from basinwise.landscape.memo import Memo
 from basinwise.landscape.probes.plan import Plan, default_budget
 from basinwise.landscape.probes.prober import Prober
-from basinwise.space import Array
+from basinwise.space import Array, Choice
+from basinwise.space.options import StoredObject
 from basinwise.study import Result, Study, load
 from basinwise.study.stored import StudyPath
 from basinwise.study.threads import OneThread
@@ -71,6 +72,7 @@ def explain(
     with ExitStack() as stack:
         study, before = None, given
         if objective is not None and budget:
+            _check_options(given)
             study = result if isinstance(result, Study) else stack.enter_context(Study.continuing(given))
             means = {"workers": workers, "executor": executor, "timeout": timeout, "vectorized": vectorized}
             evaluate = stack.enter_context(
@@ -115,6 +117,15 @@ def _result_of(source: object) -> Result:
     if source.best is None or not math.isfinite(source.fun):
         raise ObjectiveError("there is nothing to explain, since no trial has given a usable value")
     return source
+
+
+def _check_options(result: Result) -> None:
+    for name, variable in result.space.variables.items():
+        if isinstance(variable, Choice) and any(isinstance(each, StoredObject) for each in variable.values):
+            raise InputError(
+                f"the options of {name!r} are objects, which a study's file holds only by name; "
+                "explain the result of minimize, or Study(space, path)"
+            )
 
 
 def _checked_budget(budget: object, objective: object, result: Result) -> int:

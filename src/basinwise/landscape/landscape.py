@@ -95,7 +95,8 @@ class Landscape:
         rows |= {" with ".join(pair.names): pair for pair in itertools.islice(pairs, MOST_SHOWN)}
         width = max(map(len, rows), default=0)
         for name, row in rows.items():
-            size = "" if math.isnan(row.size) else f"{row.size:.4g} ({row.low:.4g} to {row.high:.4g})"
+            size, low, high = (f"{number:.4g}" for number in (row.size, row.low, row.high))
+            size = "" if math.isnan(row.size) else size + f" ({low} to {high})" * (low != high)
             lines.append(f"  {name:<{width}}  {row.verdict:<10}  {size}".rstrip())
         lines += [f"  ... and {hidden:,} more in .effects"] * bool(hidden)
         if simplest := self.simplest:

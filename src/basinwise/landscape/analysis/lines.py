@@ -129,6 +129,10 @@ def _interpolate(places: Array, change: Array, margin: Array, doubt: Array, home
     # Within its doubt the curve may as well not overshoot, as parabolas do beside a steep wall.
     steady = PchipInterpolator(x, y)(wanted)
     change[gaps] = np.clip(steady, parabolic - doubt[gaps], parabolic + doubt[gaps])
+    # A dip below every value, unless it is far beyond doubt, is the parabolas' own.
+    dips = (change[gaps] < y.min()) & (y.min() - change[gaps] < CAUTION * doubt[gaps])
+    doubt[gaps[dips]] += (steady - change[gaps])[dips]
+    change[gaps[dips]] = steady[dips]
     if len(knots) < ENOUGH_KNOTS and len(places) > ENOUGH_KNOTS and np.ptp(y) <= blur.max() * 2:
         doubt[gaps] = math.inf  # so few level points may have missed a bump
 

@@ -57,10 +57,11 @@ class Parameter:
 
 def parameters_of(space: Space, centre: Array, allows: Callable[[int, float], bool]) -> list[Parameter]:
     """`allows` says whether the centre may be moved to a place along a coordinate."""
-    # Without a bound, the range is one scale to that side of the centre.
+    # Without a bound, the range is one scale to that side of the centre, or as far as the search has come.
+    reach = np.maximum(0.5, np.abs(centre - 0.5))
     bounded = np.isfinite(space.ranges.low) & np.isfinite(space.ranges.high)
-    low = np.where(bounded, 0, np.maximum(space.lower, centre - 0.5))
-    high = np.where(bounded, 1, np.minimum(space.upper, centre + 0.5))
+    low = np.where(bounded, 0, np.maximum(space.lower, centre - reach))
+    high = np.where(bounded, 1, np.minimum(space.upper, centre + reach))
     listed = bounded & ~space.floats & ((space.levels <= EVEN_PLACES) | space.choices)
     grid = np.linspace(low, high, EVEN_PLACES)
     grid = np.clip(
@@ -76,7 +77,8 @@ def parameters_of(space: Space, centre: Array, allows: Callable[[int, float], bo
     found, notes = [], []
     for index in range(space.size):
         places = np.union1d((levels if listed[index] else grid)[:, index], centre[index])
-        note = "" if bounded[index] else "without a bound, it is moved by its scale"
+        how_far = "by its scale" if reach[index] == 0.5 else "as far as it lies from its start"
+        note = "" if bounded[index] else f"without a bound, it is moved {how_far}"
         if space.constraints:
             every, places = places, _allowed(places, centre[index], space.floats[index], index, allows)
             note = note if np.isin(every, places).all() else "constraints limit its range"
