@@ -1,5 +1,6 @@
 import math
 
+import numpy as np
 import pytest
 
 import basinwise as bw
@@ -85,3 +86,16 @@ def test_bad_settings_are_refused_before_a_file_is_made(options, cause, tmp_path
     with pytest.raises(bw.InputError, match=cause):
         bw.Study(SPACE, tmp_path / "s.db", **options)
     assert not list(tmp_path.iterdir())
+
+
+def test_a_masked_value_is_no_zero():
+    study = bw.Study(SPACE)
+    assert study.tell(study.ask(), np.ma.masked_invalid([math.nan]).mean()).state == "failed"
+
+
+def test_the_summary_says_how_the_study_stands(tmp_path):
+    with bw.Study({"a": bw.Float(0, 1)}, tmp_path / "s.db", budget=1) as study:
+        study.add({"a": 0.5}, 1)
+        assert study.result().message == "the budget of 1 evaluation is spent"
+    with bw.Study({"a": bw.Float(2, 3)}, tmp_path / "s.db") as study:
+        assert "outside the present space" in str(study.result())

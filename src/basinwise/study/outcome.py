@@ -45,6 +45,8 @@ def outcome_of(returned: Any) -> Outcome | Failure:
 
 
 def _number(value: Any) -> float | None:
+    if isinstance(value, np.ndarray) and np.ma.is_masked(value):  # its item would be 0
+        return None
     try:
         value = value.item() if hasattr(value, "item") else value
         return None if isinstance(value, str | bytes) else float(value)

@@ -15,6 +15,7 @@ from basinwise.space import Space
 from basinwise.study.confirmation import Confirmation
 from basinwise.study.record import Record
 from basinwise.study.settings import Settings
+from basinwise.study.stopping import budget_spent
 from basinwise.study.stored import StoredRecord, StudyPath
 from basinwise.trials import History, Trial
 
@@ -76,7 +77,10 @@ class Result:
                 f"breaking one by {self.closest.violation:.6g}"
             )
         if self.best is None:
-            return f"No usable value in {count}"
+            outside = sum(trial.space is not self.space for trial in self.trials)
+            return f"No usable value in {count}" + f", with {outside:,} outside the present space" * bool(
+                outside
+            )
         if self.interval is None:
             return f"Best value {self.fun:.10g}, from trial {self.best.id} of {count}"
         low, high = self.interval
@@ -124,11 +128,13 @@ def result_of(record: Record) -> Result:
     if record.noise.noisy and (verdict := Confirmation(record).verdict()):
         best, fun, repeats = verdict.trial, record.settings.sign * verdict.mean, verdict.repeats
         interval = (fun - verdict.reach, fun + verdict.reach)
+    budget = record.settings.budget
+    standing = budget_spent(budget) if budget and record.finished >= budget else "the study is not finished"
     return Result(
         x=best and best.x,
         fun=fun,
         nfev=record.finished,
-        message=record.settings.message or "the study is not finished",
+        message=record.settings.message or standing,
         trials=[replace(trial) if trial.state == "pending" else trial for trial in record.trials],
         best=best,
         space=record.space,

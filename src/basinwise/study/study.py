@@ -150,6 +150,8 @@ class Study:
             raise InputError(
                 "no point was found that meets the constraints; if you know one, give it as the start"
             )
+        if self.space.constraints and self.space.floats.any():
+            raise StudyFinished("no further point was found that meets the constraints")
         allowed = "allowed point" if self.space.constraints else "point"
         raise StudyFinished(f"every {allowed} of the space has been tried")
 
