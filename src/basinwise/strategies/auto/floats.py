@@ -16,7 +16,7 @@ from basinwise.strategies.searches.secant import Secant
 from basinwise.strategies.searches.trust_region import TrustRegion
 
 NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
-RESTARTS = 4  # between two runs of the evolution strategy
+RESTARTS = 3  # so many more in each round
 MOST_BLIND = 500  # points, in search of the end of a plateau
 CANDIDATES = 8  # for each restart
 LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
@@ -32,10 +32,11 @@ def plan(task: Task) -> Plan:
     born = task.history.size
     rough = yield from _first_descent(task)
     for rounds in itertools.count():
-        for restart in range(RESTARTS if rounds else 0 if rough else RESTARTS // 2):
-            yield from _restart(task, nearby=restart % 2 == 0)
+        # On a rough function a descent ends in a dimple, so evolution gets the first two rounds to itself.
+        for restart in range(RESTARTS * (rounds - 1 if rough else rounds + 1)):
+            yield from _restart(task, nearby=restart % 4 == 0)
         before = task.history.best_value
-        yield from until_done(Screened(task, _best(task), NEARBY, growth=2 ** (rounds % 3)))
+        yield from until_done(Screened(task, _best(task), NEARBY, growth=2 << rounds % 3))
         if task.history.best_value < before:
             yield from until_done(TrustRegion(task, _best(task), NEARBY / 10))
         if task.history.size > born + LIFETIME:

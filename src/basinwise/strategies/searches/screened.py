@@ -10,9 +10,9 @@ from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 from basinwise.strategies.searches.evolution import Evolution
 
-TOLERATED = 0.15  # error in the winners' ranks, as a share of their number, that needs no extra evaluations
+LEAST_EVALUATED = 0.15  # share of a population: a model left to itself shrinks the search too soon
 MOST_NEIGHBOURS = 100
-PATIENCE = 12  # evaluations a variable, beyond a few generations, with nothing better found
+PATIENCE = 25  # evaluations a variable, beyond a few generations, with nothing better found
 
 
 class Screened:
@@ -21,7 +21,7 @@ class Screened:
     The scheme is that of doubly trained surrogate CMA-ES (Bajer, Pitra, Repický and Holeňa).
     """
 
-    def __init__(self, task: Task, centre: Array, spread: float, growth: int = 1) -> None:
+    def __init__(self, task: Task, centre: Array, spread: float, growth: int) -> None:
         self.task, size = task, task.space.size
         self.value = math.inf
         self._evolution = Evolution(task, centre, spread, growth * default_population(size))
@@ -30,7 +30,7 @@ class Screened:
         self._frame: tuple[Array, Array] | None = None  # the mean and whitener of the last fit
         self._population = self._expected = np.empty(0)
         self._queue: list[Array] = []
-        self._error = 0.5
+        self._error = 0.5  # in the winners' ranks, as a share of their number
         self._quota = self._idle = 0
 
     @property
@@ -60,7 +60,7 @@ class Screened:
         self._expected, deviation = self._process.predict(self._framed(self._population))
         self._queue = list(self._population[np.argsort(deviation - self._expected)])
         if self._quota <= 0:
-            share = min(1, max(0, self._error - TOLERATED))
+            share = min(1, LEAST_EVALUATED + self._error)
             self._quota = int(1 + share * (count - 1) + self.task.rng.random())
 
     def _select(self) -> None:
