@@ -165,3 +165,13 @@ def test_a_seed_repeats_and_a_sampler_can_be_pickled_or_reused():
         again = optuna.create_study(sampler=sampler)
         again.optimize(bowl, n_trials=12)
         assert points(again) == points(first)
+
+
+def test_a_trial_running_elsewhere_is_not_proposed_again():
+    def cell(trial):
+        return trial.suggest_int("a", 0, 2)
+
+    here = new_study(storage=(storage := optuna.storages.InMemoryStorage()), study_name="shared")
+    there = optuna.load_study(study_name="shared", storage=storage, sampler=OptunaSampler(seed=0))
+    here.optimize(cell, n_trials=1)
+    assert {here.trials[0].params["a"], cell(there.ask()), cell(here.ask())} == {0, 1, 2}
