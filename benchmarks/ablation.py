@@ -20,4 +20,4 @@ frozen_metric = _with("basinwise.models.metric.Metric.learn", lambda _, model, r
 no_lines = _with(f"{PLAN}.Lines", _skipped)
 no_slopes = _with(f"{PLAN}.LEAST_FOR_SLOPES", float("inf"))
 no_evolution = _with(f"{PLAN}.Screened", _skipped)
-no_restarts = _with(f"{PLAN}.RESTARTS", 0)
+no_restarts = _with(f"{PLAN}.RESTARTING", 0)

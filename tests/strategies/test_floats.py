@@ -104,3 +104,9 @@ def test_a_trial_that_is_never_told_does_not_hold_the_search_up(forgotten):
         if turn != forgotten:
             study.tell(trial, loss(trial.x))
     assert study.result().fun < 1e-8
+
+
+def test_after_an_exact_bottom_the_search_looks_far_away():
+    result = solve(rotated(2, np.array([1, 2]), seed=1), 2, 50, None)
+    assert result.fun < 1e-20
+    assert sum(np.linalg.norm(trial.x - result.x) > 4.5 for trial in result.trials) >= 5

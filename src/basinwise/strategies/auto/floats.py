@@ -16,7 +16,7 @@ from basinwise.strategies.searches.secant import Secant
 from basinwise.strategies.searches.trust_region import TrustRegion
 
 NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
-RESTARTS = 3  # so many more in each round
+RESTARTING = 30  # evaluations a variable for restarts in the first round, and so many more in each
 MOST_BLIND = 500  # points, in search of the end of a plateau
 CANDIDATES = 8  # for each restart
 LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
@@ -29,12 +29,13 @@ FAIR_TRIAL = 2200  # evaluations times variables: the more there are, the less h
 
 
 def plan(task: Task) -> Plan:
-    born = task.history.size
+    born, nearby = task.history.size, itertools.cycle([True, False, False, False])
     rough = yield from _first_descent(task)
     for rounds in itertools.count():
         # On a rough function a descent ends in a dimple, so evolution gets the first two rounds to itself.
-        for restart in range(RESTARTS * (rounds - 1 if rough else rounds + 1)):
-            yield from _restart(task, nearby=restart % 4 == 0)
+        until = task.history.size + RESTARTING * task.space.size * (rounds - 1 if rough else rounds + 1)
+        while task.history.size < until:
+            yield from _restart(task, nearby=next(nearby))
         before = task.history.best_value
         yield from until_done(Screened(task, _best(task), NEARBY, growth=2 << rounds % 3))
         if task.history.best_value < before:

@@ -20,6 +20,7 @@ RETREAT = 0.1  # the region shrinks by this power of how far a step went wrong
 LEAST_SPREAD = 0.25  # of the near points, along the direction that they cover worst
 LEAST_LENGTH = 1e-13
 DISTRUST = 30  # if the region shrinks so many times over without a good step, the function is not smooth
+ARRIVED = 1e-6  # a model that promises only this share of the rises around it is at a true bottom
 TOO_SLOW = 0.1  # recent gains, as a share of the gap to a rival
 
 
@@ -45,7 +46,7 @@ class TrustRegion:
         self.done, self.rough = size == 0, False
         self._region = region = Neighbourhood(task, centre, moving, FIRST_REGION * radius * math.sqrt(size))
         self._hessian = np.zeros((size, size))  # in the metric
-        self._tested_exact = False
+        self._tested_exact = self._arrived = False
         self._recent: deque[tuple[float, bool]] = deque(maxlen=3 * size + 10)
         self._trusted_radius, self._trusted_gain, self._total_gain = region.radius, math.inf, 0.0
         # A rival's own cluster of points says nothing about the basin next to it.
@@ -99,6 +100,7 @@ class TrustRegion:
         point, gain, before, radius = region.point(step), -model(step), self.value, region.radius
         model = region.metric.learn(model, min(0.35, LEARNING / self.size))
         self._hessian = model.hessian / radius**2
+        self._arrived = self._arrived or gain < ARRIVED * np.sort(near.rises[: self.size + 1])[self.size // 2]
         ratio = 0.0
         if gain > 2 * math.ulp(before) and length > 1e-6:
             ratio = (before - (yield from self._try(point))) / gain
@@ -163,4 +165,5 @@ class TrustRegion:
             gain = recent[0][0] - self.value
             stuck = not gain > max(100 * math.ulp(self.value), TOO_SLOW * (self.value - self._rival))
             if stuck or region.radius * DISTRUST < self._trusted_radius:
-                self.done, self.rough = True, self._trusted_gain > 1e-9 * self._total_gain
+                self.done = True
+                self.rough = not self._arrived and self._trusted_gain > 1e-9 * self._total_gain
