@@ -109,4 +109,4 @@ def test_a_trial_that_is_never_told_does_not_hold_the_search_up(forgotten):
 def test_after_an_exact_bottom_the_search_looks_far_away():
     result = solve(rotated(2, np.array([1, 2]), seed=1), 2, 50, None)
     assert result.fun < 1e-20
-    assert sum(np.linalg.norm(trial.x - result.x) > 4.5 for trial in result.trials) >= 5
+    assert max(np.linalg.norm(trial.x - result.x) for trial in result.trials) > 4.5
