@@ -10,7 +10,7 @@ from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
 
 Returned = TypeVar("Returned")
-LARGEST = 1e100  # a value beyond this is a penalty whose square would overflow, and is passed on as a failure
+LARGEST = 1e100  # a value beyond this is a penalty, which tells no slope: it is passed on as a failure
 
 
 class Batch(NamedTuple):
