@@ -41,10 +41,11 @@ def table(text, **keywords):
     return list(csv.DictReader(io.StringIO(text.removeprefix("\ufeff")), **keywords))
 
 
-def test_editing_the_variables_keeps_the_budget(basinwise):
-    basinwise("create lab.db -p heat=20..90 --budget 3")
+def test_editing_the_variables_keeps_the_budget_and_the_strategy(basinwise):
+    basinwise("create lab.db -p heat=20..90 --budget 3 --strategy racos")
     basinwise("create lab.db -p heat=20..99")
     assert len(table(basinwise("ask lab.db -n 8").out)) == 3
+    assert bw.load("lab.db").settings.strategy == "racos"
 
 
 def test_rounds_of_ask_and_tell_find_the_best(basinwise):
@@ -76,6 +77,7 @@ SAVED = {
     "tabs": "trial\tresult\n0\t1.5\n1\t1 234.25\n2\t−1.25E-01\n",
     "rounded": CLEAN.replace("37.2468", "37").replace("1234.5678", "1.23E+03").replace("true", "TRUE"),
     "units": CLEAN.replace("result\n", "result\n-,°C,-,-,-,g/l\n"),
+    "full width": CLEAN.replace(",1.5", ",１．５").replace("µ", "\N{GREEK SMALL LETTER MU}"),
     "cut short": CLEAN.replace("1234.5678", "1234.5"),
     "two figures": CLEAN.replace("1234.5678", "1200"),
     "title, notes, disorder": 'Plate 7,,\n\n,result ,note, trial\n,-0.125,"two\nlines",2\n\n,1.5,,0.0\n'
@@ -111,6 +113,7 @@ def test_rows_without_a_number_are_known_points_and_repeats(tell):
     [
         ("-0.125", "#DIV/0!", "row 4: the result '#DIV/0!' is not a number"),
         ("-0.125", "5 mg", "row 4: the result '5 mg'"),
+        ("-0.125", "10²", "row 4: the result '10²' is not a number"),
         ("-0.125", "-0,125", "row 4: it has more cells"),
         ("-0.125", '"1,125"', "row 4: '1,125' may be 1.125 or 1125"),
         ("-0.125", "12%", "row 2: the result '1.5' has no %"),
@@ -176,3 +179,19 @@ def test_arrays_and_awkward_names_make_the_round_trip(basinwise):
     basinwise("tell lab.db sheet.csv")
     assert values() == [3, 2]
     assert bw.load("lab.db").x["t"].tolist() == [5.5, 6]
+
+
+def test_headings_may_have_units(basinwise):
+    basinwise("create lab.db -p µg=1..9")
+    Path("sheet.csv").write_text("µg,Yield µg/m²\n3,7\n", encoding="utf-8")
+    basinwise("tell lab.db sheet.csv --column 'Yield µg/m²'")
+    assert values() == [7]
+
+
+def test_results_beside_nothing_but_words_are_not_taken_for_units(basinwise):
+    basinwise("create lab.db -p salt=a,b")
+    Path("sheet.csv").write_text("salt,result\na,5 mg\nb,6 mg\n")
+    assert "row 2: the result '5 mg'" in basinwise("tell lab.db sheet.csv", status=1).err
+    Path("sheet.csv").write_text("salt,result\nkind,1/s\na,inf\nb,6\n")
+    basinwise("tell lab.db sheet.csv")
+    assert values() == [float("inf"), 6]

@@ -108,6 +108,7 @@ def test_a_requirement_on_the_output_is_met(basinwise):
         ("0..64:step=8", bw.Int(0, 64, step=8)),
         ("fast, slow", bw.Choice(["fast", "slow"])),
         ("1,2,4", bw.Choice([1, 2, 4], ordered=True)),
+        ("0.00001,0.10,1e3", bw.Choice(["0.00001", "0.10", "1e3"], ordered=True)),
         ("s,m,l:ordered", bw.Choice(["s", "m", "l"], ordered=True)),
         (r"007,1.10,a\,b,../up", bw.Choice(["007", "1.10", "a,b", "../up"])),
         ("true,false", bw.Bool()),
@@ -141,6 +142,8 @@ def test_how_variables_are_written(basinwise, text, variable):
             (f"-p n={text} -- echo {{n}}", "LOW..HIGH")
             for text in ("0-4", "0:4", "0...4", "0,5..1,5", "1..", "1,2:log")
         ),
+        *((f"-p 'n={text}' -- echo {{n}}", "only commas") for text in ("1 2 4", "1; 2; 4", "[a, b]")),
+        ("-p n=0..1 --start n=0.5 -- echo {n}", "'n': it takes integers, and not 0.5; for reals"),
         ("-p n=0..4 --start m=1 -- echo {n}", "no variable 'm'"),
         ("-p n=0..4 --start n=7 -- echo {n}", "outside the range"),
         ("-p n=0..4 --constraint 'm < 1' -- echo {n}", "no variable 'm'"),
@@ -215,6 +218,13 @@ def test_a_bad_job_file_is_refused_with_the_cause(basinwise, old, new, cause):
     Path("job.toml").write_text(JOB.replace(old, new))
     assert cause in basinwise("tune job.toml", status=1).err
     assert calls() == 0
+
+
+def test_a_command_pasted_over_several_lines_and_a_range_with_a_fractional_step(basinwise):
+    command = "command = '''\nexpr length \\\n    {n}'''"
+    Path("job.toml").write_text(command + "\nnoisy = false\n[parameters]\nn = {range = '9..10', step = 0.5}")
+    basinwise("tune job.toml")
+    assert {trial.x["n"]: trial.value for trial in bw.load("job.db").trials} == {9: 3, 9.5: 3, 10: 4}
 
 
 def test_the_demo_runs(basinwise):

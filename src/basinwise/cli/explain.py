@@ -2,14 +2,12 @@
 
 from __future__ import annotations
 
-import json
-import math
-from dataclasses import is_dataclass
 from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from basinwise.cli import options
+from basinwise.cli.printing import print_json
 from basinwise.errors import InputError, unknown
 
 if TYPE_CHECKING:
@@ -72,13 +70,14 @@ def explain(
             executor=executor,
         )
     if as_json:
-        print(json.dumps(_plain(_data(found)), default=repr))
+        print_json(_data(found))
     else:
         _print(found, command)
 
 
 def _baseline(texts: list[str], space: Space, command: Command | None) -> Any:
     from basinwise.cli.parameters import pair, started
+    from basinwise.space.layout import about
 
     values = {
         name: False for name in (command.flags if command else ()) if space.variables[name].start is ...
@@ -86,7 +85,8 @@ def _baseline(texts: list[str], space: Space, command: Command | None) -> Any:
     for name, text in (pair("--baseline", each) for each in texts):
         if name not in space.variables:
             raise InputError(f"in baseline, {unknown('variable', name, space.variables)}")
-        values[name] = started(space.variables[name], text).start
+        with about(name):
+            values[name] = started(space.variables[name], text).start
     for name, variable in space.variables.items():
         if name not in values and variable.start is ... and not variable.when:
             raise InputError(f"the baseline has no value for variable {name!r}; give --baseline {name}=VALUE")
@@ -111,16 +111,3 @@ def _data(found: Landscape) -> dict[str, Any]:
         "effects": found.effects,
         "interactions": list(found.interactions.values()),
     }
-
-
-def _plain(value: Any) -> Any:
-    """As JSON can hold it: null for what is unknown or unbounded."""
-    if hasattr(value, "tolist"):
-        value = value.tolist()
-    elif is_dataclass(value):
-        value = vars(value)
-    if isinstance(value, dict):
-        return {name: _plain(each) for name, each in value.items()}
-    if isinstance(value, list | tuple):
-        return list(map(_plain, value))
-    return None if isinstance(value, float) and not math.isfinite(value) else value

@@ -87,7 +87,8 @@ class Job:
         for name, value in self.settings.get("start", {}).items():
             if name not in self.variables:
                 raise InputError(f"in start, {unknown('variable', name, self.variables)}")
-            self.variables[name] = started(self.variables[name], value)
+            with about(name):
+                self.variables[name] = started(self.variables[name], value)
 
     def _arguments(self) -> list[str]:
         command, script = self.settings.get("command"), self.settings.get("shell")
@@ -96,6 +97,7 @@ class Job:
         if any(isinstance(text, str) and "\N{NO-BREAK SPACE}" in text for text in (command, script)):
             raise InputError("the command has a no-break space, which does not part arguments; retype it")
         if isinstance(command, str):
+            command = command.replace("\\\n", "")  # as a shell continues a line
             words = shlex.shlex(command, punctuation_chars=True)
             words.whitespace_split, words.commenters = True, ""
             command = _split(command)

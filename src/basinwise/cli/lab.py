@@ -1,9 +1,10 @@
 """`basinwise create`, `ask`, `tell` and `export`: a study whose trials are run by hand."""
 
 import sys
+from contextlib import closing, suppress
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, cast
+from typing import Annotated
 
 from typer import Argument, Option
 
@@ -37,19 +38,22 @@ def create(
     """Create a study to run by hand, or edit its variables."""
     given = locals()
     from basinwise.cli.job import KEYS, Job
-    from basinwise.errors import InputError
-    from basinwise.study import Study
-    from basinwise.study.stored import StoredRecord
+    from basinwise.errors import InputError, StudyError
+    from basinwise.strategies.registry import CLASSES
+    from basinwise.study import Study, load
 
     if study.suffix.lower() == ".toml":
         raise InputError(f"name the study before its job file, as in: basinwise create lab.db {study}")
     read = Job(job, {key: given.get(key) for key in KEYS.keys() - {"study"}})
     direction = {True: "maximize", False: "minimize", None: None}[read.settings.get("maximize")]
     settings = read.chosen("budget", "seed", "strategy", "noisy")
+    with suppress(StudyError):  # an edit keeps what it does not name
+        earlier = load(study).settings
+        settings.setdefault("budget", earlier.budget)
+        settings.setdefault("strategy", earlier.strategy if earlier.strategy in CLASSES else "auto")
     with Study(
         read.variables, study, direction=direction, constraints=read.space.constraints, **settings
     ) as opened:
-        opened.budget = opened.budget or cast(StoredRecord, opened.record).earlier_budget
         kept = f", keeping its {len(opened.trials):,} trials" * bool(opened.trials)
         print(f"{study} will {opened.record.settings.direction} over {', '.join(read.variables)}{kept}.")
     print(f"Next: basinwise ask {study} -n 8 > sheet.csv")
@@ -96,13 +100,10 @@ def tell(
     from basinwise.study.result import result_of
     from basinwise.study.stored import StoredRecord
 
-    record = StoredRecord(study)
-    try:
-        mark = decimal and {DecimalMark.point: ".", DecimalMark.comma: ","}[decimal]
+    mark = decimal and {DecimalMark.point: ".", DecimalMark.comma: ","}[decimal]
+    with closing(StoredRecord(study)) as record:
         print(record_sheet(record, Sheet(sheet, record.space, column), mark))
         print(result_of(record))
-    finally:
-        record.close()
 
 
 def export(study: options.StudyFile, semicolons: Semicolons = False) -> None:

@@ -17,6 +17,8 @@ RANGE = re.compile(rf"\s*(?P<low>{NUMBER})\s*\.\.(?!\.)\s*(?P<high>{NUMBER}\.?)\
 MEANT_AS_RANGE = re.compile(
     rf"\s*(?:{NUMBER}\s*(?:[-:–…]|to)\s*{NUMBER}(?::.*)?|.*\d\s*\.\.(?!/).*|\.\.[-\d].*|.*:log|\[{NUMBER},.*\])\s*"
 )
+# And each of 1 2 4, 1;2;4 and [a,b] for one option, or for options with a bracket in them.
+MEANT_AS_LIST = re.compile(rf"\s*(?:{NUMBER}(?:[\s;]+{NUMBER})+|\[[^]]*,[^]]*\])\s*")
 TABLE_KEYS = ("range", "low", "high", "log", "step", "options", "ordered", "flag", "off", "start", "when")
 NEGATION = "[no-]"
 
@@ -56,7 +58,10 @@ def declared(declaration: Any) -> tuple[Variable, Flag | None]:
     variable, flag = _base(table)
     for key in table.keys() - vars(variable).keys():
         raise InputError(f"{key} does not go with the rest of its table")
-    return replace(variable, **table), flag
+    if isinstance(variable, Int) and isinstance(table.get("step"), float):
+        variable = Float(variable.low, variable.high, log=variable.log)
+    variable = replace(variable, **table)
+    return started(variable, table["start"]) if "start" in table else variable, flag
 
 
 def started(variable: Variable, value: Any) -> Variable:
@@ -66,6 +71,8 @@ def started(variable: Variable, value: Any) -> Variable:
     elif isinstance(value, str):
         words = {"true": True, "on": True, "false": False, "off": False}
         value = words.get(value.lower(), float(value) if re.fullmatch(NUMBER, value) else value)
+    if isinstance(variable, Int) and isinstance(value, float) and not value.is_integer():
+        raise InputError(f"it takes integers, and not {value}; for reals, give an end a point, as in 0.0..4")
     return replace(variable, start=value)
 
 
@@ -79,8 +86,7 @@ def _base(table: dict[str, Any]) -> tuple[Variable, Flag | None]:
         return Bool() if off else Bool(start=False), Flag(on, off)
     if "low" in table and "high" in table:
         low, high = table.pop("low"), table.pop("high")
-        whole = all(type(end) is int for end in (low, high, table.get("step", 1)))
-        return (Int if whole else Float)(low, high), None
+        return (Int if type(low) is type(high) is int else Float)(low, high), None
     if isinstance(table.get("range"), str):
         return _from_text(table.pop("range")), None
     if isinstance(table.get("options"), list):
@@ -93,6 +99,8 @@ def _from_text(text: str) -> Variable:
         return _from_range(found["low"], found["high"], found["modifiers"].lower().split(":")[1:])
     if MEANT_AS_RANGE.fullmatch(text):
         raise InputError(f"write a range as LOW..HIGH, as in 0..4 or 1e-3..1:log, not as {text!r}")
+    if MEANT_AS_LIST.fullmatch(text):
+        raise InputError(f"write options with only commas between them, as in a,b,c, not as {text!r}")
     if not text.strip():
         raise InputError("it has no values")
     listed = text.removesuffix(":ordered")
@@ -121,8 +129,10 @@ def _from_options(options: list[Any]) -> Variable:
             raise InputError(f"an option must be text, a number, true or false, not {option!r}")
     if sorted(map(repr, options)) == ["False", "True"]:
         return Bool()
-    numeric = all(type(option) in (int, float) for option in options)
-    return Choice(options, ordered=numeric and options in (sorted(options), sorted(options, reverse=True)))
+    # A number that is kept as text, such as 0.50, has its place among the others too.
+    sizes = [float(option) for option in options if re.fullmatch(NUMBER, str(option))]
+    in_order = len(sizes) == len(options) and sizes in (sorted(sizes), sorted(sizes, reverse=True))
+    return Choice(options, ordered=in_order)
 
 
 def _typed(word: str) -> Any:

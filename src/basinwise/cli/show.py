@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-import json
-import math
 import os
 import shlex
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from basinwise.cli import options
+from basinwise.cli.printing import print_json
 
 if TYPE_CHECKING:
     from basinwise.evaluation.command import Command
@@ -27,9 +26,10 @@ def print_result(result: Result, as_json: bool) -> None:
     from basinwise.evaluation.command import Command
 
     command = Command.of(result)
-    print(
-        json.dumps(_data(result, command), default=_plain) if as_json else _text(result, command), flush=True
-    )
+    if as_json:
+        print_json(_data(result, command))
+    else:
+        print(_text(result, command), flush=True)
 
 
 def _text(result: Result, command: Command | None) -> str:
@@ -57,21 +57,17 @@ def _text(result: Result, command: Command | None) -> str:
 def _data(result: Result, command: Command | None) -> dict[str, Any]:
     return {
         "x": result.x,
-        "fun": result.fun if math.isfinite(result.fun) else None,
+        "fun": result.fun,
         "nfev": result.nfev,
         "message": result.message,
         "failed": sum(trial.state == "failed" for trial in result.trials),
         "pending": sum(trial.state == "pending" for trial in result.trials),
         "direction": result.settings.direction,
         "noisy": result.noisy,
-        "interval": result.interval and [end if math.isfinite(end) else None for end in result.interval],
+        "interval": result.interval,
         "command": command.line(result.x) if command and result.best else None,
         "study": str(result.path),
     }
-
-
-def _plain(value: Any) -> Any:
-    return value.tolist() if hasattr(value, "tolist") else repr(value)
 
 
 def _near(path: Any) -> str:

@@ -12,37 +12,54 @@ from basinwise.errors import InputError
 
 TRUE = {"true", "1", "yes", "y", "on", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar", "sant"}
 FALSE = {"false", "0", "no", "n", "off", "falsch", "faux", "falso", "onwaar", "falskt"}
+TRUTHS = dict.fromkeys(TRUE, True) | dict.fromkeys(FALSE, False)
 FAILED = "failed"
 FAILURES = {FAILED, "fail", "failure", "error", "nan"}
+INFINITIES = {"inf", "+inf", "-inf"}
 OTHER_MARK = {".": ",", ",": "."}
 FORMULA_STARTS = ("=", "+", "-", "@")
+# For each decimal mark: the other one, a space or an apostrophe may group the thousands.
+NUMBERS = {
+    mark: re.compile(
+        rf"([-+]?(?:(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)(?:[{mark}]\d*)?|[{mark}]\d+)"
+        r"(?:[eE][-+]?\d{1,3})?) ?(%)?",
+        re.ASCII,
+    )
+    for mark, group in OTHER_MARK.items()
+}
 
 
 def cell(value: Any, mark: str = ".") -> str:
-    if value is None or isinstance(value, bool):
-        return {None: "", True: "true", False: "false"}[value]
-    if isinstance(value, int | float):
+    if isinstance(value, bool):
+        return "true" if value else "false"
+    if isinstance(value, (float, int)):
         return str(value).replace(".", mark)
-    text = str(value).replace("\r", " ")
+    text = "" if value is None else str(value).replace("\r", " ")
     # A leading apostrophe keeps a spreadsheet from running text as a formula.
     return f"'{text}" if text.lstrip().startswith(FORMULA_STARTS) else text
 
 
 def tidy(text: str) -> str:
     """Without the spaces, the odd Unicode forms and the apostrophe that a spreadsheet may add or drop."""
-    return unicodedata.normalize("NFKC", text).strip().removeprefix("'").strip()
+    if not text.isascii():  # raised digits and fractions stay, or 10² would be 102
+        letters = unicodedata.normalize("NFC", text)
+        text = "".join(
+            c if unicodedata.category(c) == "No" else unicodedata.normalize("NFKC", c) for c in letters
+        )
+    return text.strip().removeprefix("'").strip()
+
+
+def folded(text: str) -> str:
+    return tidy(text).casefold()
 
 
 def readings(text: str) -> dict[str, Decimal]:
     """The number under each decimal mark with which the text is one. Decimal keeps the digits shown."""
-    text = re.sub("[−–]", "-", tidy(text))
+    text = tidy(text).replace("−", "-").replace("–", "-")
     found = {}
-    for mark, group in OTHER_MARK.items():
-        whole = rf"(?:[1-9]\d{{0,2}}(?:[{group} '’]\d{{3}})+|\d+)"
-        if number := re.fullmatch(
-            rf"([-+]?(?:{whole}(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d{{1,3}})?) ?(%)?", text, re.ASCII
-        ):
-            digits = Decimal(re.sub(f"[{group} '’]", "", number[1]).replace(mark, "."))
+    for mark, pattern in NUMBERS.items():
+        if number := pattern.fullmatch(text):
+            digits = Decimal(re.sub(f"[{OTHER_MARK[mark]} '’]", "", number[1]).replace(mark, "."))
             found[mark] = digits.scaleb(-2) if number[2] else digits
     return found
 

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import csv
 import io
+import re
 import sys
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext, suppress
 from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
-from basinwise.cli.sheets.cells import FAILURES, readings, tidy
+from basinwise.cli.sheets.cells import FAILURES, INFINITIES, folded, readings, tidy
 from basinwise.cli.sheets.writing import RESULT, TRIAL, headings
 from basinwise.errors import InputError
 from basinwise.space import Space
@@ -19,6 +21,7 @@ from basinwise.space import Space
 LARGEST_FILE = 200 << 20  # bytes
 SEPARATORS = ",;\t|"
 HEADER_WITHIN = 100  # rows from the top
+QUANTITY = re.compile(r"[-+<>~]?[\d.,]*\d(?![\d/])")  # 5 mg begins so, and the unit 1/s does not
 SAVE_AS = 'save the sheet as "CSV UTF-8"'
 
 
@@ -36,9 +39,10 @@ class Sheet:
         self.name = "standard input" if str(path) == "-" else str(path)
         text = self._text(path)
         self._headings, self._result = headings(space), result or RESULT
+        self._wanted = [TRIAL, self._result, *self._headings.values()]
         self.separator, top, header = self._find_header(text)
         with self.at(top):
-            self._places = {heading: _place(header, heading, self._wanted) for heading in self._wanted}
+            self._places = _places(header, self._wanted)
         self.rows: list[Row] = []
         width = max(i for i, heading in enumerate(header, 1) if heading)
         reader = csv.reader(io.StringIO(text), delimiter=self.separator, strict=True, skipinitialspace=True)
@@ -60,25 +64,19 @@ class Sheet:
             advice = f"; {SAVE_AS}" * ("\ufffd" in str(error))
             raise InputError(f"{self.name}, row {row}: {error}{advice}. Nothing was recorded.") from None
 
-    @property
-    def _wanted(self) -> list[str]:
-        return [TRIAL, self._result, *self._headings.values()]
-
     def _take(self, number: int, cells: list[str], width: int) -> None:
         # A note beside the table is fine, but digits there may be the end of a number such as 1,5.
         if self.separator == "," and len(cells) > width and cells[width].strip()[:1].isdigit():
             raise InputError("it has more cells than the header; is there a comma in a number?")
 
         def under(heading: str) -> str:
-            place = self._places[heading]
+            place = self._places.get(heading)
             return cells[place].strip() if place is not None and place < len(cells) else ""
 
         settings = {name: text for name, heading in self._headings.items() if (text := under(heading))}
         row = Row(number, tidy(under(TRIAL)), settings, tidy(under(self._result)))
-        gives_units = (
-            not self.rows and not any(map(readings, cells)) and row.result.casefold() not in FAILURES
-        )
-        if not gives_units:
+        has_outcome = QUANTITY.match(row.result) or folded(row.result) in FAILURES | INFINITIES
+        if self.rows or has_outcome or any(map(readings, cells)):  # else it gives the columns' units
             self.rows.append(row)
 
     def _text(self, path: Path) -> str:
@@ -95,17 +93,17 @@ class Sheet:
 
     def _find_header(self, text: str) -> tuple[str, int, list[str]]:
         """The first row that has the results' heading and another that is known."""
-        result = self._result.casefold()
-        others = {heading.casefold() for heading in self._wanted} - {result}
+        result = folded(self._result)
+        others = set(map(folded, self._wanted)) - {result}
         seen = None
         for separator in SEPARATORS:
             reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
             with suppress(csv.Error):
                 for number, cells in enumerate(islice(reader, HEADER_WITHIN), 1):
-                    folded = {tidy(heading).casefold() for heading in cells}
-                    if folded & others and result in folded:
+                    found = set(map(folded, cells))
+                    if found & others and result in found:
                         return separator, number, list(map(tidy, cells))
-                    seen = seen or (cells if folded & others else None)
+                    seen = seen or (cells if found & others else None)
         if seen:
             raise InputError(
                 f"{self.name} has no column {self._result!r}, only {', '.join(seen[:20])}; "
@@ -114,11 +112,16 @@ class Sheet:
         raise InputError(f"{self.name} has no header with the columns {TRIAL!r} and {self._result!r}")
 
 
-def _place(header: list[str], heading: str, wanted: list[str]) -> int | None:
+def _places(header: list[str], wanted: list[str]) -> dict[str, int]:
     """Letter case counts only where it tells two variables apart."""
-    strict = sum(other.casefold() == heading.casefold() for other in wanted) > 1
-    fold = str if strict else str.casefold
-    places = [i for i, found in enumerate(header) if fold(found) == fold(tidy(heading))]
-    if len(places) > 1:
-        raise InputError(f"two columns are named {heading!r}")
-    return places[0] if places else None
+    alike, columns = Counter(map(folded, wanted)), defaultdict(list)
+
+    def key(heading: str) -> str:
+        return tidy(heading) if alike[folded(heading)] > 1 else folded(heading)
+
+    for place, heading in enumerate(header):
+        columns[key(heading)].append(place)
+    for heading in wanted:
+        if len(columns[key(heading)]) > 1:
+            raise InputError(f"two columns are named {heading!r}")
+    return {heading: place for heading in wanted for place in columns[key(heading)]}

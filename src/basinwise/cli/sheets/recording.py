@@ -9,7 +9,17 @@ from typing import Any
 
 import numpy as np
 
-from basinwise.cli.sheets.cells import FAILED, FAILURES, FALSE, TRUE, Numbers, cell, readings, shows, tidy
+from basinwise.cli.sheets.cells import (
+    FAILED,
+    FAILURES,
+    INFINITIES,
+    TRUTHS,
+    Numbers,
+    cell,
+    folded,
+    readings,
+    shows,
+)
 from basinwise.cli.sheets.reading import Row, Sheet
 from basinwise.cli.sheets.writing import settings_of
 from basinwise.errors import InputError, unknown
@@ -32,11 +42,12 @@ def record_sheet(record: Record, sheet: Sheet, mark: str | None) -> str:
             if row.result:
                 with sheet.at(row.number):
                     tally[recorder.take(row)] += 1
-    counts = [f"{tally['told'] + tally['added']:,} new results"]
+    new = tally["told"] + tally["added"]
+    counts = [f"{new:,} new result{'s' * (new != 1)}"]
     counts += [f"{tally['added']:,} of them at points not asked for"] * bool(tally["added"])
     counts += [f"{tally['known']:,} known already"] * bool(tally["known"])
     counts += [f"{len(record.pending):,} still pending"] * bool(record.pending)
-    return f"Recorded {', '.join(counts)}.".replace(" 1 new results", " 1 new result")
+    return f"Recorded {', '.join(counts)}."
 
 
 class _Recorder:
@@ -67,7 +78,7 @@ class _Recorder:
     def _outcome(self, text: str) -> Outcome | Failure:
         if text.casefold() in FAILURES:
             return Failure("marked as failed in a sheet")
-        if text.casefold() in ("inf", "+inf", "-inf"):
+        if text.casefold() in INFINITIES:
             value = float(text)
         elif not readings(text):
             raise InputError(
@@ -99,10 +110,8 @@ class _Recorder:
 
     def _agrees(self, name: str, text: str, asked: Any) -> bool:
         variable = self._slots[name].variable
-        if isinstance(variable, Choice):
+        if isinstance(variable, Choice | Bool):
             return _spells(text, asked)
-        if isinstance(variable, Bool):
-            return tidy(text).casefold() in (TRUE if asked else FALSE)
         return shows(text, asked, whole=isinstance(asked, int))
 
     def _unnumbered(self, row: Row, outcome: Outcome | Failure) -> tuple[Trial, str]:
@@ -137,9 +146,9 @@ class _Recorder:
                 raise InputError(unknown("single option", text, map(str, variable.values)))
             return options[0]
         if isinstance(variable, Bool):
-            if (word := tidy(text).casefold()) not in TRUE | FALSE:
+            if folded(text) not in TRUTHS:
                 raise InputError(f"{text!r} is neither true nor false")
-            return word in TRUE
+            return TRUTHS[folded(text)]
         return self._settings.read(text)
 
     @cached_property
@@ -162,7 +171,7 @@ def _same(trial: Trial, outcome: Outcome | Failure) -> bool:
 
 def _spells(text: str, option: Any) -> bool:
     """A spreadsheet changes the case of true, and the form of whatever looks like a number."""
-    written, text = tidy(cell("None" if option is None else option)).casefold(), tidy(text).casefold()
+    written, text = folded(cell("None" if option is None else option)), folded(text)
     if written in ("true", "false"):
-        return text in (TRUE if written == "true" else FALSE)
+        return TRUTHS.get(text) == TRUTHS[written]
     return text == written or readings(written).get(".", "") in readings(text).values()
