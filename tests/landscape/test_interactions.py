@@ -1,4 +1,5 @@
 import itertools
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -51,6 +52,19 @@ def test_ten_pairs_among_a_hundred_flags(at, noise):
     if not noise:
         assert landscape.nfev < 400
         assert landscape.interactions["x[3]", "x[4]"].verdict == "negligible"
+
+
+def test_memory_does_not_grow_with_the_square_of_the_idle_parameters():
+    study, rng = bw.Study(bw.Bool(shape=2000), noisy=False), np.random.default_rng(0)
+    for few in rng.random((60, 8)) < 0.5:
+        study.add(np.pad(few, (0, 1992)), few.sum() + 2 * few[0] * few[1])
+    explain, result = bw.explain, study.result()
+    tracemalloc.start()
+    try:
+        assert mattering(explain(result)) == {frozenset(["x[0]", "x[1]"])}
+        assert tracemalloc.get_traced_memory()[1] < 2000**2 * 8
+    finally:
+        tracemalloc.stop()
 
 
 def test_many_curved_floats_with_one_pair(at):

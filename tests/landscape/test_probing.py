@@ -65,6 +65,16 @@ def test_a_callback_can_stop_it():
     assert "The callback asked to stop." in landscape.notes
 
 
+def test_ctrl_c_loses_no_probe():
+    def interrupt(trial):
+        if trial.id == 29:
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt) as caught:
+        bw.explain(search(), loss, callback=interrupt)
+    assert caught.value.result.nfev == 30
+
+
 def test_an_objective_that_now_always_fails_does_not_burn_the_budget():
     landscape = bw.explain(search(), lambda x: 1 / 0, budget=1000)
     assert landscape.nfev < 50

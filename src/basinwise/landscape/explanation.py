@@ -14,14 +14,12 @@ import numpy as np
 from basinwise.errors import InputError, ObjectiveError, whole_number
 from basinwise.evaluation.backend import Objective
 from basinwise.evaluation.probing import probing
-from basinwise.landscape.analysis.curvature import curvature_of
 from basinwise.landscape.analysis.effects import Survey
 from basinwise.landscape.analysis.evidence import Evidence
-from basinwise.landscape.analysis.interactions import PairSurvey, mixed_pairs
 from basinwise.landscape.analysis.patch import Patch
 from basinwise.landscape.analysis.simplest import Reverts, baseline_numbers
 from basinwise.landscape.analysis.surrogate import Surrogate
-from basinwise.landscape.findings import Effects, Interactions
+from basinwise.landscape.conclusions import concluded
 from basinwise.landscape.landscape import Landscape
 from basinwise.landscape.memo import Memo
 from basinwise.landscape.probes.plan import Plan, default_budget
@@ -61,7 +59,8 @@ def explain(
         threshold: The change in the objective below which you do not care. The default is 1% of the
             largest effect or of the search's gain, whichever is less.
 
-    The other arguments are those of `minimize`.
+    The other arguments are those of `minimize`. An exception that ends the probing, Ctrl-C included, has
+    the trials so far, probes among them, as its `result`.
     """
     given = _result_of(result)
     budget = _checked_budget(budget, objective, given)
@@ -97,14 +96,18 @@ def explain(
         if study:
             memo.save(study)
             prober = Prober(evidence, evaluate_with_own_threads, budget, before.settings.seed or 0)
-            patch = Plan(prober, memo.threshold, reverts).spend()
+            try:
+                patch = Plan(prober, memo.threshold, reverts).spend()
+            except BaseException as error:  # without a file, the probes are nowhere else
+                vars(error)["result"] = study.result()
+                raise
         surrogate = Surrogate(evidence)
         survey = Survey(evidence, memo.threshold, surrogate)
         if study:
             memo.negligible = 0.0 if ranks_only else float(survey.threshold)
             memo.save(study)
         after = study.result() if study else before
-        return _landscape(after, after.trials[memo.centre], survey, surrogate, patch, reverts, prober)
+        return concluded(after, after.trials[memo.centre], survey, surrogate, patch, reverts, prober)
 
 
 def _result_of(source: object) -> Result:
@@ -136,73 +139,3 @@ def _checked_budget(budget: object, objective: object, result: Result) -> int:
     if (whole := whole_number("budget", budget, least=0)) and objective is None:
         raise InputError("a budget can only be spent on an objective: explain(result, objective, budget=...)")
     return whole
-
-
-def _landscape(
-    result: Result,
-    centre: Trial,
-    survey: Survey,
-    surrogate: Surrogate,
-    patch: Patch,
-    reverts: Reverts | None,
-    prober: Prober | None,
-) -> Landscape:
-    evidence = patch.evidence
-    effects, curvature = survey.effects(), curvature_of(patch)
-    if evidence.ranked:  # whether two changes add up depends on the scale
-        interactions = Interactions(effects)
-    else:
-        tables = [mixed_pairs(evidence), surrogate.pairs]
-        interactions = PairSurvey(evidence, survey.threshold, tables).interactions()
-    moved = result.best is not None and not np.array_equal(result.best.numbers, centre.numbers)
-    fun = result.fun if not moved else evidence.centre_value
-    improved = moved and all(evidence.sign * (fun - end) > 0 for end in result.interval or [result.fun])
-    notes = _notes(evidence, effects, prober)
-    if improved:
-        notes.insert(
-            0, _improvement(result, abs(fun - result.fun), 0 if evidence.ranked else survey.threshold)
-        )
-    return Landscape(
-        result=result,
-        improved=bool(improved),
-        nfev=prober.spent if prober else 0,
-        x=centre.x,
-        fun=fun,
-        noise=0.0 if surrogate.exact and math.isnan(evidence.noise) else evidence.noise,
-        threshold=float(survey.threshold),
-        effects=effects,
-        interactions=interactions,
-        simplest=reverts.simplest(survey.threshold) if reverts else None,
-        names=curvature.names,
-        hessian=curvature.hessian,
-        hessian_error=curvature.error,
-        quality=curvature.quality,
-        directions=curvature.directions,
-        ranks_only=evidence.ranked,
-        notes=tuple(notes),
-        _curvature=curvature,
-    )
-
-
-def _improvement(result: Result, gain: float, threshold: float) -> str:
-    if gain <= threshold:
-        return f"A probe beat the best value slightly, by {gain:.2g}, and the result keeps it."
-    return (
-        f"A probe found a better value, {result.fun:.6g}, which the result keeps. The effects are still "
-        "those around the earlier best: search on, or explain again."
-    )
-
-
-def _notes(evidence: Evidence, effects: Effects, prober: Prober | None) -> list[str]:
-    notes = [prober.halted] if prober and prober.halted else []
-    if evidence.ranked:
-        notes.append("Only ranks were used: a change is the share of the trials that a point falls behind.")
-    if count := sum(effect.verdict == "unknown" for effect in effects.values()):
-        remedy = (
-            "explain with the objective and a budget" if prober is None else "a larger budget may settle more"
-        )
-        if prober is None or not (prober.left or prober.halted):
-            notes.append(
-                f"{count:,} of {len(effects):,} effects {'is' if count == 1 else 'are'} unknown: {remedy}."
-            )
-    return notes

@@ -139,8 +139,8 @@ class Simplest:
     x: Any
     changes: dict[str, tuple[Any, Any]]  # from the baseline's value to this one, the most useful first
     fun: float
-    baseline_fun: float
-    kept: float  # the share of the gain
+    baseline_fun: float  # NaN if it has not been evaluated, and infinite if it fails
+    kept: float  # the share of the gain; NaN if that has no size
     differing: int  # how many parameters differ between the baseline and the best point
     minimal: bool  # whether each change was shown to be needed
 

@@ -101,7 +101,8 @@ class Landscape:
         lines += [f"  ... and {hidden:,} more in .effects"] * bool(hidden)
         if simplest := self.simplest:
             share = f"{len(simplest.changes)} of {simplest.differing}"
-            lines.append(f"{share} changes keep {simplest.kept:.0%} of the gain.")
+            kept = "the best value" if math.isnan(simplest.kept) else f"{simplest.kept:.0%} of the gain"
+            lines.append(f"{share} changes keep {kept}.")
         lines += [f"The Hessian is {self.quality}."] * bool(self.names)
         return "\n".join([*lines, *self.notes])
 

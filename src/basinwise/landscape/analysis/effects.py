@@ -58,7 +58,9 @@ class Survey:
 
     def effects(self) -> Effects:
         effects = [self._effect(parameter) for parameter in self._evidence.parameters]
-        effects.sort(key=lambda effect: (ORDER[effect.verdict], -np.nan_to_num(effect.size)))
+        effects.sort(
+            key=lambda effect: (ORDER[effect.verdict], 0 if math.isnan(effect.size) else -effect.size)
+        )
         # A variable with one value is no coordinate, but may be asked about.
         x = self._evidence.space.flatten(self._evidence.space.decode(self._evidence.numbers({})))
         slots = self._evidence.space.layout.slots.values()

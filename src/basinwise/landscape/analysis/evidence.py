@@ -6,26 +6,23 @@ Every finding is worked out from this alone, so a study that is opened later giv
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import stdtrit
 
-from basinwise.landscape.analysis.parameters import parameters_of
+from basinwise.landscape.analysis.excerpt import excerpt
+from basinwise.landscape.analysis.frame import Frame, Moves
 from basinwise.landscape.analysis.scatter import Scatter
+from basinwise.models.groups import grouped
 from basinwise.space import Array
 from basinwise.study import Result
 from basinwise.trials import Trial, key_of
 
-# Where some coordinates go, in the unit cube. The others stay at the centre.
-Moves = Mapping[int, float]
-
 CENTRE = 0  # its row
 ROUNDING = 1e-12  # a relative difference that the order of a sum can explain
-MOST_TRIALS = 6000  # of a longer study, those that say most are kept
-CHUNK = 5000
 OVERFLOW = 1e100  # a value that is worse by more stands for a failure, and its square would overflow
 
 
@@ -52,37 +49,29 @@ class Contrast(NamedTuple):
         return self.error * stdtrit(self.freedom, 1 - chance / 2)
 
 
-class Evidence:
+class Evidence(Frame):
     """`since` is the first trial after the centre was chosen. With `ranked`, only order counts."""
 
     def __init__(self, result: Result, centre: Trial, since: int, ranked: bool) -> None:
-        self.space, self.sign, self.ranked = result.space, result.settings.sign, ranked
-        self._declared_noisy, self._since = result.settings.noisy, since
-        trials = [trial for trial in result.trials if trial.state != "pending" and trial.space is self.space]
+        trials = [
+            trial for trial in result.trials if trial.state != "pending" and trial.space is result.space
+        ]
+        super().__init__(result.space, centre, [t for t in trials if t.id < since], result.settings.sign)
+        self.ranked, self._declared_noisy, self._since = ranked, result.settings.noisy, since
         self.first_losses = np.array([trial.loss(self.sign) for trial in trials[: 10 + 2 * self.space.size]])
-        self.active = self.space.active(self.space.points(centre.numbers))
-        self._anchors: list[tuple[Array, Array]] = []
-        self.anchor(filled := self._filled(centre, trials))
-        self.centre = self.space.points(filled)
-        self.parameters = parameters_of(self.space, self.centre, lambda i, place: self.allows({i: place}))
-
         self._ceiling = math.inf if ranked else abs(centre.loss(self.sign)) * 2 + OVERFLOW
-        self._rows = {key_of(self.space.points(centre.numbers)): CENTRE}
+        self._rows = {self.key(centre.numbers): CENTRE}
         self._points = [self.centre]
         self._trial_rows: list[int] = []
         self._trial_losses: list[float] = []
         self._trial_fresh: list[bool] = []
-        self.add(self._telling(trials, centre))
+        self.add(excerpt(trials, centre, since, self.sign))
 
     def add(self, trials: Sequence[Trial]) -> None:
         if not trials:
             return
         points = self.space.points(np.array([trial.numbers for trial in trials]))
-        filled = (
-            np.where(self.space.active(points), points, self.centre)
-            if self.space.layout.conditional
-            else points
-        )
+        filled = np.where(self.space.active(points), points, self.centre)
         for trial, point, seen in zip(trials, points, filled, strict=True):
             row = self._rows.setdefault(key_of(point), len(self._points))
             if row == len(self._points):
@@ -95,25 +84,6 @@ class Evidence:
         for name, member in vars(Evidence).items():
             if isinstance(member, cached_property):
                 vars(self).pop(name, None)
-
-    def numbers(self, moves: Moves) -> Array:
-        point = self.centre.copy()
-        point[list(moves)] = list(moves.values())
-        numbers = self.space.numbers(point)
-        active = self.space.layout.active(numbers)
-        for rounded, exact in self._anchors:
-            numbers = np.where((numbers == rounded) & active, exact, numbers)
-        return numbers
-
-    def anchor(self, numbers: Array) -> None:
-        """Have these numbers come back bit for bit, which the unit cube would round."""
-        self._anchors.append((self.space.numbers(self.space.points(numbers)), numbers))
-
-    def allows(self, moves: Moves) -> bool:
-        return not self.space.constraints or self.space.allows(self.numbers(moves))
-
-    def key(self, numbers: Array) -> int:
-        return key_of(self.space.points(numbers))
 
     def row_at(self, key: int) -> int | None:
         return self._rows.get(key)
@@ -136,22 +106,22 @@ class Evidence:
 
     @cached_property
     def table(self) -> Table:
-        rows, losses, fresh = self.samples
-        finite = np.isfinite(losses)
-        # The centre was chosen for its low values, so under noise only later ones are fair.
-        fair = finite & ((rows != CENTRE) | fresh | (not self._has_fresh_centre))
-        points = np.array(self._points)
-        counts, means, squares = _grouped(rows[fair], losses[fair], len(points))
-        failures = np.bincount(rows[~finite], minlength=len(points))
+        (rows, losses, _), fair, points = self.samples, self._fair, np.array(self._points)
+        counts, means, squares = grouped(rows[fair], losses[fair], len(points))
+        failures = np.bincount(rows[~np.isfinite(losses)], minlength=len(points))
         return Table(points, points != self.centre, means, counts, squares, failures)
 
     @property
     def centre_value(self) -> float:
         """In the objective's own sign and units, even if only ranks count."""
-        rows, _, fresh = self.samples
-        losses = np.array(self._trial_losses)
-        fair = (rows == CENTRE) & np.isfinite(losses) & (fresh | (not self._has_fresh_centre))
-        return self.sign * float(_grouped(rows[fair], losses[fair], 1)[1][CENTRE])
+        rows, losses = self.samples[0][self._fair], np.array(self._trial_losses)[self._fair]
+        return self.sign * float(grouped(rows, losses, len(self._points))[1][CENTRE])
+
+    @property
+    def _fair(self) -> Array:
+        """The centre was chosen for its low values, so under noise only later ones are fair."""
+        rows, losses, fresh = self.samples
+        return np.isfinite(losses) & ((rows != CENTRE) | fresh | (not self._has_fresh_centre))
 
     @cached_property
     def _has_fresh_centre(self) -> bool:
@@ -176,7 +146,7 @@ class Evidence:
         """The mean, spare repeats and squared deviations of each point that was repeated."""
         rows, losses, _ = self.samples
         finite = np.isfinite(losses)
-        counts, means, squares = _grouped(rows[finite], losses[finite], len(self._points))
+        counts, means, squares = grouped(rows[finite], losses[finite], len(self._points))
         counts, means, squares = counts[counts > 1], means[counts > 1], squares[counts > 1]
         return means, counts - 1, np.where(np.sqrt(squares / counts) > ROUNDING * np.abs(means), squares, 0)
 
@@ -204,9 +174,8 @@ class Evidence:
         """Of each row's mean, with the degrees of freedom."""
         table = self.table
         if not self.scatter:
-            return np.full(len(table.losses), 0.0 if self.noise == 0 else math.inf), np.full(
-                len(table.losses), 1e3
-            )
+            everywhere = np.ones(len(table.losses))
+            return everywhere * (0 if self.noise == 0 else math.inf), everywhere * 1e3
         counts = np.maximum(table.counts, 1)
         variances, freedom = np.full(len(counts), math.inf), np.ones(len(counts))
         near = np.flatnonzero((table.moved.sum(axis=1) <= 2) | self.fresh_rows)
@@ -217,7 +186,7 @@ class Evidence:
             variances[CENTRE] *= 1 + math.log(len(counts))
         return variances, freedom
 
-    @property
+    @cached_property
     def fresh_rows(self) -> Array:
         rows, _, fresh = self.samples
         return np.bincount(rows[fresh], minlength=len(self._points)) > 0
@@ -230,41 +199,3 @@ class Evidence:
         parts = variances[rows] * factors**2
         least_known = np.take_along_axis(freedom[rows], parts.argmax(axis=-1)[..., None], -1)[..., 0]
         return Contrast(losses @ factors, np.maximum(np.sqrt(parts.sum(axis=-1)), rounding), least_known)
-
-    def _filled(self, centre: Trial, trials: list[Trial]) -> Array:
-        """The centre's numbers, with each inactive variable as in the best trial that has it."""
-        numbers = centre.numbers.astype(float)
-        missing = ~self.space.layout.active(numbers)
-        if missing.any():
-            earlier = sorted((t for t in trials if t.id < self._since), key=lambda t: t.loss(self.sign))
-            stack = np.array([trial.numbers for trial in earlier[:MOST_TRIALS]])
-            active = self.space.layout.active(stack)
-            best = stack[active.argmax(axis=0), np.arange(len(numbers))]
-            numbers = np.where(missing & active.any(axis=0), best, numbers)
-        return numbers
-
-    def _telling(self, trials: list[Trial], centre: Trial) -> list[Trial]:
-        """Of a long study: the probes, the centre's neighbours, the repeats, the best, and an even sample."""
-        if len(trials) <= MOST_TRIALS:
-            return trials
-        chunks = (trials[first : first + CHUNK] for first in range(0, len(trials), CHUNK))
-        moved = np.concatenate(
-            [(np.array([t.numbers for t in c]) != centre.numbers).sum(axis=1) for c in chunks]
-        )
-        share = MOST_TRIALS // 4
-        keep = np.array([trial.id >= self._since for trial in trials])
-        keep[np.argsort(moved, kind="stable")[:share]] = True
-        keep[np.argsort([trial.loss(self.sign) for trial in trials], kind="stable")[:share]] = True
-        keep[:: len(trials) // share] = keep[:share] = True
-        keys = np.array([hash(trial.numbers.tobytes()) for trial in trials])
-        _, groups, counts = np.unique(keys, return_inverse=True, return_counts=True)
-        keep[np.flatnonzero(counts[groups] > 1)[:share]] = True
-        return [trial for trial, kept in zip(trials, keep, strict=True) if kept]
-
-
-def _grouped(rows: Array, losses: Array, size: int) -> tuple[Array, Array, Array]:
-    """Each row's count, mean and squared deviations. A mean of equal values is that value exactly."""
-    counts, lowest = np.bincount(rows, minlength=size), np.full(size, math.inf)
-    np.minimum.at(lowest, rows, losses)
-    means = lowest + np.bincount(rows, losses - lowest[rows], size) / np.maximum(counts, 1)
-    return counts, means, np.bincount(rows, np.minimum(np.abs(losses - means[rows]), 1e150) ** 2, size)

@@ -32,8 +32,8 @@ def inert_parameters(evidence: Evidence) -> set[int]:
     inert = set()
     for index in np.flatnonzero(cleared):
         own = witnesses[moved[witnesses, index]]
-        parameter, places = evidence.parameters[index], np.unique(evidence.table.points[own, index])
-        crossed = np.isin(parameter.ends, places).all() and len(places) >= len(crossing(parameter))
+        parameter, places = evidence.parameters[index], set(evidence.table.points[own, index].tolist())
+        crossed = places.issuperset(parameter.ends) and len(places) >= len(crossing(parameter))
         if crossed and moved[own].all(axis=0).sum() == 1:
             inert.add(int(index))
     return inert

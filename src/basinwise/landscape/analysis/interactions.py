@@ -5,33 +5,28 @@ from __future__ import annotations
 import itertools
 import math
 from collections import Counter, defaultdict
-from typing import NamedTuple
 
 import numpy as np
 
 from basinwise.landscape.analysis.evidence import CENTRE, Evidence
-from basinwise.landscape.analysis.pair_table import FAR, Factor, PairTable, misfit_of, pair_table
+from basinwise.landscape.analysis.pair_table import (
+    FAR,
+    Factor,
+    Finding,
+    Pair,
+    PairTable,
+    mattering,
+    misfit_of,
+    pair_table,
+)
 from basinwise.landscape.analysis.surrogate import MOST_COLUMNS
 from basinwise.landscape.analysis.verdicts import FALSE_ALARM, MISS, verdict_of
-from basinwise.landscape.findings import Estimate, Interaction, Interactions, Verdict
+from basinwise.landscape.findings import Estimate, Interaction, Interactions
 from basinwise.models.sparse import LEAST_SPARE, SparseFit
-
-Pair = tuple[int, int]
 
 MOST_LISTED = 200  # modelled pairs without the verdict "matters"
 LEAST_USES = 4  # of a move, in points that make several, for it to be a factor
 MOST_MIXTURES = 1500
-
-
-class Finding(NamedTuple):
-    size: float
-    margin: float
-    high: float  # a bound on the magnitude, wherever the two move to
-    certain: bool
-    places: tuple[float, ...]
-
-    def verdict(self, threshold: float) -> Verdict:
-        return verdict_of(abs(self.size), self.high, self.certain, threshold)
 
 
 def measured_pairs(evidence: Evidence) -> dict[Pair, Finding]:
@@ -73,13 +68,13 @@ def _spans(evidence: Evidence, pair: Pair, corners: list[tuple[float, ...]]) -> 
     return reached.issuperset(itertools.product(*([True] if p.ordered else p.ends for p in parameters)))
 
 
-def mixed_pairs(evidence: Evidence) -> PairTable | None:
+def mixed_pairs(evidence: Evidence) -> PairTable:
     """From points that mix many moves, each also made alone, so that no line's shape has to be modelled."""
     table, finite = evidence.table, np.isfinite(evidence.changes)
     familiar = np.ones(len(finite), dtype=bool)
     for index, singles in enumerate(evidence.singles):
         places = [place for place, row in singles.items() if finite[row]]
-        familiar &= ~table.moved[:, index] | np.isin(table.points[:, index], places)
+        familiar &= ~table.moved[:, index] | (table.points[:, index, None] == places).any(axis=1)
     mixtures = np.flatnonzero(familiar & finite & (table.moved.sum(axis=1) > 2))[-MOST_MIXTURES:]
     uses = Counter(Factor(*move) for row in mixtures for move in evidence.moves_of(row).items())
     factors = [
@@ -90,14 +85,14 @@ def mixed_pairs(evidence: Evidence) -> PairTable | None:
         >= FAR * np.ptp(parameter.places) * parameter.ordered
     ]
     if not 2 <= len(factors) <= MOST_COLUMNS:
-        return None
+        return PairTable()
     owners = np.array([factor.owner for factor in factors])
     rows = np.union1d(mixtures, np.flatnonzero(finite & (table.moved.sum(axis=1) <= 2)))
     columns = table.points[np.ix_(rows, owners)] == [factor.place for factor in factors]
     whole = columns.sum(axis=1) == table.moved[rows].sum(axis=1)
     rows, columns = rows[whole], columns[whole].astype(float)
     if len(rows) <= len(factors) + 2 * LEAST_SPARE:
-        return None
+        return PairTable()
     fit = SparseFit(columns, columns[:, :0], columns, owners, table.losses[rows])
     return pair_table(evidence, fit, factors, columns, misfit_of(evidence, fit))
 
@@ -105,59 +100,30 @@ def mixed_pairs(evidence: Evidence) -> PairTable | None:
 class PairSurvey:
     """The best finding for each pair: measured; else from the mixtures; else from the surrogate."""
 
-    def __init__(self, evidence: Evidence, threshold: float, tables: list[PairTable | None]) -> None:
+    def __init__(self, evidence: Evidence, threshold: float, mixed: PairTable, modelled: PairTable) -> None:
         self.evidence, self._threshold = evidence, threshold
-        self.measured = measured_pairs(evidence)
-        self.table: PairTable | None = None
-        for table in filter(None, tables):
-            if self.table:
-                better = ~self.settled(self.table) & (self.settled(table) | np.isnan(self.table.size))
-                table = PairTable(
-                    *(np.where(better, new, old) for new, old in zip(table, self.table, strict=True))
-                )
-            self.table = table
-
-    def settled(self, table: PairTable) -> np.ndarray:
-        return (table.certain & (np.abs(table.size) > self._threshold)) | (table.high <= self._threshold)
+        self.measured, self.table = measured_pairs(evidence), mixed.completed(modelled, threshold)
 
     def finding(self, pair: Pair) -> Finding | None:
-        measured, table = self.measured.get(pair), self.table
-        if not table or math.isnan(table.size[pair]):
-            return measured
-        places = float(table.place[pair]), float(table.place[pair[::-1]])
-        modelled = Finding(
-            float(table.size[pair]),
-            float(table.margin[pair]),
-            float(table.high[pair]),
-            bool(table.certain[pair]),
-            places,
-        )
-        if measured is None:
-            return modelled
+        measured, modelled = self.measured.get(pair), self.table.finding(pair)
+        if not (measured and modelled):
+            return measured or modelled
         undecided = measured.verdict(self._threshold) == "unknown" != modelled.verdict(self._threshold)
         agree = abs(measured.size - modelled.size) <= measured.margin + modelled.margin
         return modelled if undecided and agree else measured
 
     def interactions(self) -> Interactions:
-        evidence, table = self.evidence, self.table
-        pairs, rest, covered = set(self.measured), None, list[str]()
-        if table:
-            first, second = np.nonzero(
-                np.triu(~np.isnan(table.size) & np.outer(evidence.active, evidence.active), 1)
-            )
-            matters = (table.certain & (np.abs(table.size) > self._threshold))[first, second]
-            hinted = (
-                matters | (np.abs(table.size) > table.margin)[first, second] | (len(first) <= MOST_LISTED)
-            )
-            order = np.lexsort((-np.abs(table.size[first, second]), ~hinted, ~matters))
-            order = order[: min(hinted.sum(), matters.sum() + MOST_LISTED)]
-            pairs.update(zip(first[order].tolist(), second[order].tolist(), strict=True))
-            rest, covered = self._rest(table, pairs)
-        listed = [
-            self._interaction(pair, finding) for pair in sorted(pairs) if (finding := self.finding(pair))
-        ]
-        names = [name for slot in evidence.space.layout.slots.values() for name in slot.names()]
-        return Interactions(names, listed, rest, covered)
+        indices = [index for index in self.table.rows if self.evidence.active[index]]
+        cells = self.table.among(indices)
+        first, second = np.nonzero(np.triu(~np.isnan(cells["size"]), 1))
+        known = cells[first, second]
+        sizes, matters = np.abs(known["size"]), mattering(known, self._threshold)
+        hinted = matters | (sizes > known["margin"]) | (len(known) <= MOST_LISTED)
+        order = np.lexsort((-sizes, ~hinted, ~matters))[: min(hinted.sum(), matters.sum() + MOST_LISTED)]
+        pairs = {(indices[first[at]], indices[second[at]]) for at in order}.union(self.measured)
+        listed = [self._interaction(pair, found) for pair in sorted(pairs) if (found := self.finding(pair))]
+        names = [name for slot in self.evidence.space.layout.slots.values() for name in slot.names()]
+        return Interactions(names, listed, *self._rest(PairTable(indices, cells), pairs))
 
     def _interaction(self, pair: Pair, finding: Finding) -> Interaction:
         one, other = (self.evidence.parameters[index] for index in pair)
@@ -170,21 +136,21 @@ class PairSurvey:
 
     def _rest(self, table: PairTable, listed: set[Pair]) -> tuple[Estimate | None, list[str]]:
         """One bound for the pairs that are not listed, over as many parameters as it can hold for."""
-        highs = table.high.copy()
+        if len(table.rows) < 2:
+            return None, []
+        highs = table.cells["high"].copy()
         np.fill_diagonal(highs, 0)
-        for pair in listed:
-            highs[pair] = highs[pair[::-1]] = 0
+        for one, other in (map(table.rows.get, pair) for pair in listed):
+            if one is not None and other is not None:
+                highs[one, other] = highs[other, one] = 0
         nearly_settled = (highs <= self._threshold).mean() > 0.9
-        open_, covered = (
-            highs > self._threshold if nearly_settled else np.isinf(highs),
-            self.evidence.active.copy(),
-        )
-        counts = open_[:, covered].sum(axis=1)
+        open_ = highs > self._threshold if nearly_settled else np.isinf(highs)
+        covered, counts = np.ones(len(highs), dtype=bool), open_.sum(axis=1)
         while (counts * covered).any():
             covered[dropped := (counts * covered).argmax()] = False
             counts -= open_[dropped]
         if covered.sum() < 2:
             return None, []
         high = float(highs[np.ix_(covered, covered)].max())
-        names = [parameter.name for parameter in self.evidence.parameters if covered[parameter.index]]
+        names = [self.evidence.space.names[index] for index in itertools.compress(table.rows, covered)]
         return Estimate(0.0, -high, high, verdict_of(0, high, False, self._threshold)), names

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy.interpolate import PchipInterpolator
@@ -32,23 +33,23 @@ class Line:
     certain: bool  # that the change is not zero everywhere
     fails: bool = False  # surely, somewhere
 
-    @property
+    @cached_property
     def finite(self) -> Array:
         return np.isfinite(self.change)
 
-    @property
+    @cached_property
     def worst(self) -> int:
         return int(np.where(self.finite, np.abs(self.change), -1).argmax())
 
-    @property
+    @cached_property
     def size(self) -> float:
         return abs(float(self.change[self.worst])) if self.finite.sum() > 1 else math.nan
 
-    @property
+    @cached_property
     def low(self) -> float:
         return float((np.abs(self.change[self.finite]) - (self.margin + self.doubt)[self.finite]).max())
 
-    @property
+    @cached_property
     def high(self) -> float:
         """It counts from the bottom of the line, in case the centre is not quite there."""
         if not self.finite.all():

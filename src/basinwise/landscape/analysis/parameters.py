@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
@@ -45,7 +46,7 @@ class Parameter:
     def nearest(self, place: float) -> float:
         return float(self.places[np.abs(self.places - place).argmin()])
 
-    @property
+    @cached_property
     def ends(self) -> list[float]:
         """The ends of the range that are worth a visit, the farther first; or all other options."""
         if not self.ordered:
@@ -85,7 +86,7 @@ def parameters_of(space: Space, centre: Array, allows: Callable[[int, float], bo
         found.append(places)
         notes.append(note)
     longest = max(map(len, found), default=1)
-    padded = np.array([np.pad(places, (0, longest - len(places)), "edge") for places in found])
+    padded = np.array([np.resize(places, longest) for places in found])
     numbers = space.axes.numbers(padded.reshape(space.size, longest).T).T
 
     parameters = []

@@ -10,7 +10,8 @@ from functools import cached_property
 import numpy as np
 from scipy.optimize import lsq_linear
 
-from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.frame import Moves
 from basinwise.landscape.analysis.inert import idle_parameters
 from basinwise.models.basin import RESOLVED, ROUNDING, Basin, spread_metric, terms_of
 from basinwise.models.basin_fit import LACK_OF_FIT, Sample, fit_basin
@@ -43,10 +44,7 @@ class Patch:
     Floats that have proved to do nothing are left out of `floats`, and cost no further evaluations.
     """
 
-    def __init__(
-        self,
-        evidence: Evidence,
-    ) -> None:
+    def __init__(self, evidence: Evidence) -> None:
         self.evidence, self._trials, table = evidence, len(evidence.samples[0]), evidence.table
         self._metric: Array | None = None  # of an earlier fit
         self.all_floats = np.flatnonzero(evidence.space.floats & evidence.active)
@@ -104,8 +102,7 @@ class Patch:
             steps.append(size * 2.0**-23)
         for digits in range(1, 14):
             if all(float(f"{value:.{digits}g}") == value for value in best):
-                last = min(map(_last_digit, best))
-                steps.append(last)
+                steps.append(min(map(_last_digit, best)))
                 break
         return max(max(steps) / math.sqrt(12), ROUNDING * abs(self.loss))
 

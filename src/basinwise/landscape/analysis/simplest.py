@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from basinwise.errors import InputError
-from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.frame import Moves
 from basinwise.landscape.findings import Simplest
 from basinwise.space import Array, Space
 

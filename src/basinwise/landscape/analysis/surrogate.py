@@ -74,9 +74,9 @@ class Surrogate:
         return Line(parameter, places, np.where(known, change, math.nan), margin, doubt, ~away, certain)
 
     @cached_property
-    def pairs(self) -> PairTable | None:
+    def pairs(self) -> PairTable:
         if not self.fit:
-            return None
+            return PairTable()
         return pair_table(self._evidence, self.fit, self._factors, self._factor_columns, self.misfit)
 
     def _fit_to(self, rows: Array) -> None:

@@ -9,7 +9,8 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from basinwise.landscape.analysis.effects import Survey
-from basinwise.landscape.analysis.evidence import CENTRE, Evidence, Moves
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
+from basinwise.landscape.analysis.frame import Moves
 from basinwise.landscape.analysis.inert import INSIDE
 from basinwise.landscape.analysis.lines import APART, ENOUGH_KNOTS, Line, knots_of, outer_failures
 from basinwise.landscape.analysis.surrogate import Surrogate

@@ -7,7 +7,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from basinwise.landscape.analysis.evidence import Evidence, Moves
+from basinwise.landscape.analysis.evidence import Evidence
+from basinwise.landscape.analysis.frame import Moves
 from basinwise.space import Array
 from basinwise.trials import Trial
 
