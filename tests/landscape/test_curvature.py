@@ -139,3 +139,12 @@ def test_the_shape_from_ranks_is_the_same_under_any_increasing_transform(at):
     np.testing.assert_array_equal(*shapes)
     with pytest.raises(bw.InputError, match="no scale"):
         landscape.covariance("chi2")
+
+
+def test_a_plateau_gets_one_design_and_no_more(at):
+    def objective(x):
+        return np.maximum(0, 0.3 - x).sum()
+
+    landscape = bw.explain(at(objective, bw.Float(0, 1, shape=3), np.full(3, 0.6)), objective, budget=200)
+    assert "flat" in str(landscape.quality)
+    assert sum(np.abs(trial.x - 0.6).max() < 0.01 for trial in landscape.result.trials) <= 20

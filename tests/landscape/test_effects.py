@@ -205,3 +205,13 @@ def test_options_that_a_file_cannot_hold_are_not_passed_to_the_objective(tmp_pat
     assert bw.load(path).nfev == 2
     with bw.Study(space, path) as study:
         assert bw.explain(study, lambda function: function(1)).result.x is math.cos
+
+
+def test_trials_crowded_at_the_best_point_do_not_stand_for_its_whole_range():
+    def objective(x):
+        return x + 5 * np.sin(np.pi * x) ** 2
+
+    study = bw.Study(bw.Float(0, 1), noisy=False, seed=0)
+    for x in np.linspace(0, 1e-3, 30):
+        study.add(x, objective(x))
+    assert bw.explain(study, objective).effects["x"].size == pytest.approx(5.5, rel=0.1)

@@ -44,6 +44,33 @@ def test_the_verdict_says_what_was_found(landscape):
     assert "end of the range for width (upper end)" in text
 
 
+@pytest.mark.parametrize("variable", [bw.Int(1, 40), bw.Float(1, 40, log=True)])
+@pytest.mark.parametrize(("level_from", "advised"), [(10, False), (99, True)])
+def test_a_wider_range_is_advised_only_where_the_objective_still_improves(variable, level_from, advised):
+    def objective(n):
+        return max(0, level_from - n)
+
+    landscape = bw.explain(told(variable, [(40, objective(40))]), objective)
+    assert landscape.effects["x"].verdict == "matters"
+    assert ("A wider range may do better" in said(Report(landscape))) == advised
+
+
+@pytest.mark.parametrize(("known", "lack"), [([], "has not been evaluated"), (["spilt"], "gives no usable")])
+def test_no_share_of_the_gain_is_claimed_over_a_baseline_without_a_value(known, lack):
+    trials = [([1, 1], 1), ([1, 0], 1), *(([0, 0], value) for value in known)]
+    landscape = bw.explain(told(bw.Bool(shape=2), trials), baseline=[0, 0])
+    report = Report(landscape)
+    assert "1 of 2 changes from the baseline keeps the best value: x[0]." in said(report)
+    assert report.sections[1].text.startswith(f"The baseline {lack}")
+    assert "nan" not in str(landscape)
+
+
+def test_a_name_stays_text_where_it_hides_another():
+    space = dict.fromkeys(["\x1b[2J", "large"], bw.Bool())
+    result = bw.minimize(lambda x: 8 if x["\x1b[2J"] else 3 * x["large"], space, budget=4, noisy=False)
+    assert rows_of(Report(result), "Interactions")[0]["Note"] == r"\x1b[2J hides large"
+
+
 def test_pairs_that_only_hide_each_other_are_told_apart():
     def seconds(x):  # without the cache its size is idle, and the two orders have to agree
         return (x["rows"] != x["tiles"]) + 0.2 * x["rows"] + (8 if not x["cache"] else 3 * (not x["large"]))
@@ -121,6 +148,12 @@ def test_failures_are_grouped_by_cause_with_what_sets_them_apart():
         ["the command ended with status 2", "3", "14, 15 and 16", "tool = b"],
         ["the command ended with status 139", "1", "17", ""],
     ]
+
+
+def test_a_few_random_failures_are_not_pinned_on_one_of_many_parameters():
+    points = np.random.default_rng(0).random((9, 200))
+    result = told(bw.Float(0, 1, shape=200), zip(points, [*range(6), *["no licence"] * 3], strict=True))
+    assert "Seen only with" not in rows_of(Report(result), "Failures")[0]
 
 
 def test_a_running_study_is_reported_and_left_as_it_is(tmp_path):

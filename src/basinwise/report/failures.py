@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import defaultdict
 
@@ -14,7 +15,8 @@ from basinwise.space import Array, Space
 from basinwise.trials import Trial
 
 MOST_CAUSES = 20
-LEAST_FOR_PATTERN = 3  # failures, and successes: fewer would lie apart by chance
+LEAST_FOR_PATTERN = 3  # failures, and successes
+CHANCE = 0.05  # that a pattern is shown for failures which strike at random
 CHUNK = 2000  # trials in memory as points at once
 # Numbers, addresses and temporary names differ between failures that have one cause.
 PARTICULARS = re.compile(r"0x[0-9a-f]+|tmp\w+|[-+]?\d[\d.]*(e[-+]?\d+)?", re.IGNORECASE)
@@ -75,7 +77,10 @@ def _pattern(subject: Subject, group: list[Trial], successes: _Extent) -> str:
     """A condition on one parameter that every trial of the group meets, and no success does."""
     space = subject.result.space
     failed = _Extent(space, group)
-    if min(len(failed.trials), len(successes.trials)) < LEAST_FOR_PATTERN:
+    counts = len(failed.trials), len(successes.trials)
+    # Of all orders along a parameter, two put the failures at an end; and any parameter may be the one.
+    orders = math.comb(sum(counts), min(*counts, 20))
+    if min(counts) < LEAST_FOR_PATTERN or 2 * space.size > CHANCE * orders:
         return ""
     gaps = np.maximum(failed.low - successes.high, successes.low - failed.high)
     for i, seen in failed.options.items():

@@ -82,8 +82,11 @@ def _simplest(subject: Subject) -> Section | None:
         [Cell(words.printable(name)), Cell(words.setting(old)), Cell(words.setting(new), tone="value")]
         for name, (old, new) in simplest.changes.items()
     ]
-    value = subject.course.value
-    text = f"These alone take the baseline from {value(simplest.baseline_fun)} to {value(simplest.fun)}. "
+    before, after = map(subject.course.value, (simplest.baseline_fun, simplest.fun))
+    text = f"These alone take the baseline from {before} to {after}. "
+    if not math.isfinite(simplest.baseline_fun):
+        lack = "has not been evaluated" if math.isnan(simplest.baseline_fun) else "gives no usable value"
+        text = f"The baseline {lack}; with these alone, the value is {after}. "
     text += "Each is needed." if simplest.minimal else "Fewer may do: not each was shown to be needed."
     return Section(
         "The simplest good setting", text, [Table.of(["Parameter", "Baseline", "Change to"], rows)]
@@ -172,7 +175,7 @@ def _interactions(subject: Subject) -> Section | None:
     for pair in subject.interacting:
         values = zip(pair.names, pair.values or (), strict=False)
         moved = " and ".join(subject.parameters[name].text(value) for name, value in values)
-        note = Cell(" hides ".join(subject.hiding(pair) or ()))
+        note = Cell(words.printable(" hides ".join(subject.hiding(pair) or ())))
         rows.append([Cell(words.listed(pair.names)), *_estimate(pair, subject.dust)[1:], Cell(moved), note])
     table = Table.of(["Pair", "Worse than the sum by", "95% interval", "When moved to", "Note"], rows)
     return Section("Interactions", text, [table], "interactions" if count > 2 else None)

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
+from basinwise.landscape import Slice
 from basinwise.report import words
 from basinwise.report.content import Finding, Verdict
 from basinwise.report.subject import Subject
@@ -15,6 +16,7 @@ from basinwise.report.subject import Subject
 # and in all.
 LATE_SHARE, WHOLE_SHARE = 0.1, 0.02
 LEAST_FOR_TREND = 12  # evaluations
+SLOPE_OVER = 0.005  # of a range: over less, a value printed to a few digits may not change
 
 
 def verdict(subject: Subject) -> Verdict:
@@ -130,22 +132,37 @@ def _simplest(subject: Subject) -> Iterator[Finding]:
     if not (count := len(simplest.changes)):
         yield Finding("The baseline is as good as the best point.")
         return
+    kept = "the best value" if math.isnan(simplest.kept) else f"{simplest.kept:.0%} of the gain"
     yield Finding(
         f"{count:,} of {words.counted(simplest.differing, 'change')} from the baseline "
-        f"{'keeps' if count == 1 else 'keep'} {min(1, simplest.kept):.0%} of the gain:",
+        f"{'keeps' if count == 1 else 'keep'} {kept}:",
         f"{words.listed(list(simplest.changes))}.",
     )
 
 
 def _bounds(subject: Subject) -> Iterator[Finding]:
+    if not (landscape := subject.landscape):
+        return
     ends = [
         f"{name} ({end} end)"
         for name in subject.named("matters")
         if (end := subject.parameters[name].end_at(subject.best.get(name)))
+        and _gain_beyond(landscape.effects[name].slice, end) > landscape.threshold
     ]
     if ends:
         detail = f"The best point is at the end of the range for {words.listed(ends)}."
         yield Finding("A wider range may do better.", detail, caution=True)
+
+
+def _gain_beyond(line: Slice | None, end: str) -> float:
+    """From doubling the range, if the slope at this end were to hold."""
+    if line is None:
+        return 0
+    inwards, values = slice(None, None, 1 if end == "lower" else -1), np.array(line.values, dtype=float)
+    places, change = (np.log(values) if line.scale == "log" else values)[inwards], line.change[inwards]
+    shares = (places - places[0]) / (places[-1] - places[0])
+    near = int(np.searchsorted(shares, SLOPE_OVER))
+    return (float(change[near]) - float(change[0])) / shares[near]
 
 
 def _trend(subject: Subject) -> Iterator[Finding]:

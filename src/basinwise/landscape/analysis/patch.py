@@ -83,6 +83,13 @@ class Patch:
     def moves(self, offset: Array) -> Moves:
         return dict(zip(self.floats.tolist(), (self.centre + offset).tolist(), strict=True))
 
+    @property
+    def level_reach(self) -> float:
+        """How far a whole design has found the value not to change at all; 0 if none has."""
+        distances, differs = np.linalg.norm(self.offsets, axis=1), self._losses != self.loss
+        level = distances[self.designed & (distances < distances[differs].min(initial=math.inf))]
+        return float(level.max()) if len(level) >= terms_of(len(self.floats)) else 0.0
+
     @cached_property
     def basin(self) -> Basin | None:
         if not 0 < len(self.floats) <= MOST_FLOATS:

@@ -25,6 +25,7 @@ LEAST_FIRST_RADIUS, FIRST_NOISY_RADIUS = 1e-5, 0.2  # of a range, while there is
 UNDETERMINED = 100  # a variance of the fit, relative to that of one value
 SHORTEST, LONGEST = 1e-11, 0.7  # semi-axis of a design
 PATIENCE = 2  # rounds that help little, before the objective is taken not to be quadratic
+WIDER = 10  # times than a design that found a plateau or a stair, for another to be worth its cost
 BACKTRACKS = 3
 LEAST_STEP = 1e-13  # the unit cube resolves little finer
 
@@ -75,6 +76,8 @@ def _design(prober: Prober, patch: Patch) -> Array:
     frame, terms = _frame(patch, basin), terms_of(size)
     candidates = _candidates(patch, frame, prober.rng)
     if len(candidates) < design_size(size):
+        return candidates[:0]
+    if not noisy and np.linalg.norm(candidates, axis=1).max() <= WIDER * patch.level_reach:
         return candidates[:0]
 
     def scaled(offsets: Array) -> Array:

@@ -110,7 +110,7 @@ def _next_place(line: Line) -> float | None:
             for a, b in inside
             if max(tops[a:b].max() - line.size, line.doubt[a:b].max()) > PRECISE * line.size
         ]
-    if not (gaps := edges or inside) or len(visited) > 2 * MOST_KNOTS or knots >= MOST_KNOTS:
+    if not (gaps := edges or inside) or knots >= MOST_KNOTS:
         return None
     first, last = max(gaps, key=lambda gap: places[gap[1]] - places[gap[0]])
     between = places[first + 1 : last]

@@ -25,7 +25,8 @@ from basinwise.theory.problems import BitProblem, LeadingOnes, Linear, OneMax, T
 
 EPSILON, DELTA = 1, 0.2
 THEOREMS = {"OneMax": 2, "Linear": 3, "LeadingOnes": 4, "Trap": 5}
-PROOFS, CENTROID, RACOS = SETTINGS = ("the proofs' settings", "centroid halfspace", "RACOS per sample")
+CENTROID, RACOS = "centroid halfspace", "RACOS per sample"
+SETTINGS = ("the proofs' settings", CENTROID, RACOS)
 BUDGET = 10  # times the stated complexity
 GROWTH_ALLOWED = 2  # of measured over stated, from the least n to the greatest: O(·) allows any constant
 
