@@ -1,7 +1,6 @@
-"""How right `explain` is, and what it costs: `python -m benchmarks.explain PART`."""
+"""How right `explain` is, and how many probes it takes: `python -m benchmarks.explain PART`."""
 
 import argparse
-import time
 
 import numpy as np
 
@@ -131,31 +130,7 @@ def pairs(runs):
         print(f"{noise:5} {{:7.0f}} {{:6.1f}} {{:6.1f}}".format(*np.mean(rows, axis=0)))
 
 
-def speed(_runs):
-    print("space        trials  seconds alone  probes  seconds")
-    spaces = {"8 floats": bw.Float(-1, 2, shape=8), "20 floats": bw.Float(-1, 2, shape=20)}
-    spaces |= {"200 floats": bw.Float(-1, 2, shape=200), "200 flags": bw.Bool(shape=200)}
-    for name, trials in (
-        ("8 floats", 200),
-        ("20 floats", 1000),
-        ("200 floats", 1000),
-        ("200 flags", 1000),
-        ("8 floats", 100_000),
-        ("200 flags", 100_000),
-    ):
-
-        def objective(x):
-            return float(np.cosh(x * 1.0) @ np.arange(len(x)) + x[0] * x[1])
-
-        result = bw.minimize(objective, spaces[name], budget=trials, seed=0, strategy="random")
-        began = time.process_time()
-        bw.explain(result)
-        between = time.process_time()
-        spent = bw.explain(result, objective).nfev
-        print(f"{name:<11} {trials:7} {between - began:14.2f} {spent:7} {time.process_time() - between:8.2f}")
-
-
-PARTS = {"effects": (effects, 200), "pairs": (pairs, 10), "speed": (speed, 1)} | explain_curvature.PARTS
+PARTS = {"effects": (effects, 200), "pairs": (pairs, 10)} | explain_curvature.PARTS
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
