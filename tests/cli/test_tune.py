@@ -290,6 +290,14 @@ def test_a_terminal_gets_a_bar_with_the_best_so_far(tmp_path):
     assert b"\x1b" not in run.communicate()[0]
 
 
+def test_the_answer_is_printed_even_where_the_locale_cannot_spell_it(basinwise):
+    basinwise("tune --study s.db --budget 1 -p unit=µs -- echo {unit} 1")
+    shown = subprocess.check_output(
+        [*PROGRAM, "show", "s.db"], env=os.environ | {"PYTHONIOENCODING": "ascii"}
+    )
+    assert rb"unit = \xb5s" in shown
+
+
 def test_help_loads_nothing_heavy():
     done = subprocess.run(
         [sys.executable, "-X", "importtime", *PROGRAM[1:], "--help"], capture_output=True, text=True

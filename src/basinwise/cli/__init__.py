@@ -1,5 +1,6 @@
 """The command line: parse, call, print. Each command imports what is heavy only when it runs."""
 
+import io
 import sys
 from typing import Annotated
 
@@ -42,6 +43,8 @@ def _basinwise(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # a sign that the locale lacks must not cost the answer
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         app(prog_name="basinwise")
     except (BasinwiseError, OSError) as error:
