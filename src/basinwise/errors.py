@@ -44,7 +44,8 @@ def require(module: str, extra: str) -> ModuleType:
 def unknown(kind: str, name: object, known: Iterable[str]) -> str:
     """Say that there is no such thing, and what may have been meant."""
     known = list(known)
-    if close := difflib.get_close_matches(str(name), known, n=1):
+    alike = [each for each in known if each.casefold() == str(name).casefold()]
+    if close := alike or difflib.get_close_matches(str(name), known, n=1):
         return f"there is no {kind} {name!r}; did you mean {close[0]!r}?"
     return f"there is no {kind} {name!r}; there are: {', '.join(known[:12])}{', ...' * (len(known) > 12)}"
 

@@ -15,6 +15,8 @@ State = Literal["pending", "done", "failed"]
 # Who chose the point: the search; the user, to be evaluated or with its value; or the study itself, to
 # measure noise and compare rivals, or to measure the winner.
 Origin = Literal["planned", "given", "added", "repeated", "confirming"]
+# A value of greater size is a penalty, such as 1e308, and no measurement: its square would overflow.
+LARGEST_VALUE = 1e100
 
 
 @dataclass(slots=True, eq=False, repr=False)
@@ -25,18 +27,19 @@ class Trial:
     space: Space
     numbers: Array
     origin: Origin = "planned"
+
+    # What it takes to play the study again: the budget at the time, whether the search was started anew for
+    # this trial, and the ticks of the study's clock at which it was asked and finished.
+    budget: int | None = None
+    fresh: bool = False
+    asked: int = 0
+    finished: int | None = None
+
     state: State = "pending"
     value: float | None = None
     error: str | None = None
     seconds: float | None = None
     constraints: tuple[float, ...] = ()  # as the evaluation revealed them: each is met if at most 0
-
-    # What it takes to play the study again: the ticks of its clock at which the trial was asked and
-    # finished, the budget at the time, and whether the search was started anew for it.
-    asked: int = 0
-    finished: int | None = None
-    budget: int | None = None
-    fresh: bool = False
 
     @property
     def x(self) -> Any:
@@ -53,7 +56,7 @@ class Trial:
 
     def loss(self, sign: int) -> float:
         """The value to minimise. Failures and broken constraints rank worst."""
-        return sign * self.value if self.value is not None and self.feasible else math.inf
+        return math.inf if self.value is None or not self.feasible else sign * self.value
 
     def __repr__(self) -> str:
         outcome = {"pending": "", "done": f", value={self.value!r}", "failed": f", error={self.error!r}"}
@@ -66,9 +69,16 @@ def finished_in(trials: Iterable[Trial], space: Space) -> list[Trial]:
     return sorted(usable, key=lambda trial: trial.finished or 0)
 
 
+def tamed(value: float) -> float:
+    """Beyond the largest value, only the order is kept."""
+    if -LARGEST_VALUE <= value <= LARGEST_VALUE:
+        return value
+    return math.copysign(LARGEST_VALUE * (1 + math.log(abs(value) / LARGEST_VALUE)), value)
+
+
 def key_of(point: Array) -> int:
     """Equal for equal snapped points. A 64-bit hash, since the bytes would double the history's memory."""
-    return hash(point.astype(float, copy=False).tobytes())
+    return hash(np.asarray(point, float).tobytes())
 
 
 class Revealed:
@@ -132,13 +142,15 @@ class History:
         return len(self._rows)
 
     def append(self, point: Array, value: float, key: int | None = None) -> None:
-        if self.size == len(self._values):
+        row = self.size
+        if row == len(self._values):
             self._points, self._values = _doubled(self._points), _doubled(self._values)
-        self._points[self.size], self._values[self.size] = point, value
-        self.firsts.append(self._rows.setdefault(key_of(point) if key is None else key, self.size))
+        self._points[row] = point
+        self._values[row] = value
+        self.firsts.append(self._rows.setdefault(key_of(point) if key is None else key, row))
         if value < self.best_value:
-            self.best, self.best_value = self.size, value
-        self.size += 1
+            self.best, self.best_value = row, value
+        self.size = row + 1
 
     def rescore(self, values: Array) -> None:
         """Replace every value; at least one must be finite."""

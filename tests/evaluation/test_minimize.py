@@ -12,6 +12,7 @@ import pytest
 
 import basinwise as bw
 from basinwise.evaluation.probing import probing
+from basinwise.study.record import Record
 
 PLANE = {"a": bw.Float(-1, 1), "b": bw.Float(-1, 1)}
 STRATEGIES = ["auto", "racos", "sac", "es", "one-plus-one", "random"]
@@ -142,6 +143,37 @@ def test_a_mended_objective_is_not_held_to_its_failures(budget, workers, tmp_pat
     assert kept == [("KeyError: 'licence'",)] * min(budget, 20)
 
 
+def interrupted(_):
+    raise KeyboardInterrupt
+
+
+@pytest.mark.parametrize("where", [{"objective": interrupted}, {"objective": bowl, "callback": interrupted}])
+def test_a_mend_is_noticed_after_ctrl_c_during_the_retry(where, tmp_path):
+    keywords = {"space": PLANE, "budget": 30, "noisy": False, "study": tmp_path / "s.db"}
+    with pytest.raises(bw.ObjectiveError):
+        bw.minimize(broken, **keywords)
+    with pytest.raises(KeyboardInterrupt):
+        bw.minimize(**where, **keywords)
+    result = bw.minimize(objective := Counted(), **keywords)
+    assert [trial.state for trial in result.trials] == ["done"] * 30
+    assert len(objective.calls) == 30 - ("callback" in where)
+
+
+def test_a_mend_is_noticed_after_ctrl_c_at_the_first_failures(tmp_path):
+    keywords = {"budget": 8, "start": {"a": 0.3, "b": -0.2}, "study": tmp_path / "s.db"}
+    with pytest.raises(KeyboardInterrupt):
+        bw.minimize(broken, PLANE, callback=lambda trial: trial.id == 2 and interrupted(trial), **keywords)
+    result = bw.minimize(bowl, PLANE, **keywords)
+    assert (result.fun, [trial.state for trial in result.trials]) == (0, ["done"] * 8)
+
+
+def test_a_callback_can_stop_the_run_at_the_retry(tmp_path):
+    with pytest.raises(bw.ObjectiveError):
+        bw.minimize(broken, PLANE, study=tmp_path / "s.db")
+    bw.minimize(objective := Counted(), PLANE, study=tmp_path / "s.db", callback=lambda trial: True)
+    assert len(objective.calls) == 1
+
+
 def test_failures_that_repeat_still_count(tmp_path):
     objective = Counted(broken)
     for total in (20, 40):
@@ -175,6 +207,29 @@ def test_what_the_objective_may_return():
     assert "None" in result.trials[1].error
     assert "'3'" in result.trials[2].error
     assert result.fun == 2
+
+
+def test_revealed_constraints_may_be_nested():
+    margins = [-1, np.full((2, 1), -2), {"wall": -3}.values(), np.array(-4)]
+    result = bw.minimize(lambda x: bw.Outcome(0, margins), PLANE, budget=1)
+    assert result.best.constraints == (-1, -2, -2, -3, -4)
+
+
+def test_an_objective_that_changes_an_option_does_not_change_the_space():
+    def build(x):
+        x["layers"].insert(0, 784)
+        return sum(x["layers"]) + x["solver"].pop("cost")
+
+    options = {"layers": [[64], [32, 16]], "solver": [{"cost": 1}, {"cost": 2}]}
+    result = bw.minimize(build, {name: bw.Choice(each) for name, each in options.items()})
+    assert (result.x, result.fun) == ({"layers": [32, 16], "solver": {"cost": 1}}, 833)
+    assert options["layers"] == [[64], [32, 16]]
+
+
+def test_a_result_with_constraints_in_text_can_be_pickled():
+    result = pickle.loads(pickle.dumps(bw.minimize(bowl, PLANE, budget=3, constraints="a <= b")))
+    with pytest.raises(bw.InputError, match="breaks a constraint"):
+        bw.Study.continuing(result).add({"a": 1, "b": 0}, 0)
 
 
 def test_an_objective_that_changes_its_argument_does_not_change_the_record():
@@ -225,13 +280,13 @@ def test_an_interrupt_shows_and_hands_over_the_best_so_far(number, raised, swall
 
 
 def test_a_signal_that_comes_while_a_value_is_recorded_waits_for_that(monkeypatch, tmp_path):
-    tell = bw.Study.tell
+    finish = Record.finish
 
     def disturbed(*arguments, **keywords):
         os.kill(os.getpid(), signal.SIGTERM)
-        return tell(*arguments, **keywords)
+        return finish(*arguments, **keywords)
 
-    monkeypatch.setattr(bw.Study, "tell", disturbed)
+    monkeypatch.setattr(Record, "finish", disturbed)
     with pytest.raises(SystemExit):
         bw.minimize(bowl, PLANE, study=tmp_path / "s.db")
     assert [trial.state for trial in bw.load(tmp_path / "s.db").trials] == ["done"]
@@ -278,6 +333,16 @@ def test_a_vectorized_dict_has_a_column_for_each_variable_and_masks_the_inactive
     assert result.x == {"kind": "poly", "degree": 4}
 
 
+@pytest.mark.parametrize("batch", [2, 5])
+@pytest.mark.parametrize("gathered", [list, np.column_stack, lambda arrays: np.transpose(arrays).tolist()])
+def test_each_point_of_a_batch_gets_its_own_constraints(gathered, batch):
+    def objective(x):
+        return bw.Outcome(bowl(x), gathered([x["a"], x["b"] - 1]))
+
+    for trial in bw.minimize(objective, PLANE, budget=7, vectorized=batch).trials:
+        assert trial.constraints == (trial.x["a"], trial.x["b"] - 1)
+
+
 def test_a_vectorized_objective_must_return_a_value_for_each_point():
     with pytest.raises(bw.ObjectiveError, match="one value for each of 5 points, not 1"):
         bw.minimize(np.sum, bw.Float(0, 1, shape=5), budget=5, vectorized=True)
@@ -290,3 +355,13 @@ def test_probing_evaluates_given_points_beyond_the_budget_until_told_to_stop():
         assert [trial.value for trial in evaluate([point] * 2)] == [0, 0]
         assert [trial.id for trial in evaluate([point] * 4)] == [5]
     assert study.budget == 3
+
+
+def test_an_interrupted_probe_is_taken_over():
+    study = bw.Study.continuing(bw.minimize(bowl, PLANE, budget=3))
+    point = study.space.encode({"a": 0.3, "b": -0.2})
+    with pytest.raises(KeyboardInterrupt), probing(study, interrupted) as evaluate:
+        evaluate([point])
+    with probing(study, bowl) as evaluate:
+        assert [trial.id for trial in evaluate([point] * 2)] == [3, 4]
+    assert not study.pending

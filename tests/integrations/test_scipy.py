@@ -110,3 +110,12 @@ def test_derivatives_are_set_aside_with_a_warning():
 def test_refusals_come_before_any_evaluation(arguments, cause):
     with pytest.raises(bw.InputError, match=cause):
         solve(lambda x: pytest.fail("evaluated"), **arguments)
+
+
+def test_a_built_in_can_be_the_callback(capsys):
+    result = solve(callback=print, options={"maxfev": 10})
+    assert len(capsys.readouterr().out.splitlines()) == result.nit
+
+
+def test_the_default_maxfev_fits_in_memory():
+    assert solve(np.sum, np.ones(20_000), options={"maxiter": 1}).nfev == 1

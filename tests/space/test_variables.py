@@ -173,3 +173,32 @@ def test_any_value_asked_is_in_range_and_is_known_when_added(variable):
         assert other.add(value, 0.0).x == value
     if len(values) == 5 and variable.step is None:
         assert not set(values) & {trial.x for trial in other.ask_many(5)}
+
+
+@pytest.mark.parametrize(
+    ("variable", "given", "meant"),
+    [
+        (bw.Int(0, 9), 0.3 / 0.1, 3),
+        (bw.Float(0, 0.3, step=0.1), 0.1 * 3, 0.3),
+        (bw.Float(0, 1, step=0.1), np.float32(0.7), 0.7),
+        (bw.Float(0, 0.3), 0.1 * 3, 0.3),
+        (bw.Float(0, 1), np.array(0.25), 0.25),
+    ],
+)
+def test_a_value_that_is_off_by_rounding_is_the_one_meant(variable, given, meant):
+    assert asked(variable, 1, start=given) == [meant]
+    assert bw.Study(variable).add(given, 0).x == meant
+
+
+@pytest.mark.parametrize(
+    ("space", "keywords", "cause"),
+    [
+        ({"x": bw.Bool(shape=2), "x[0]": bw.Bool()}, {}, "the name of an element"),
+        (bw.Bool(), {"constraints": {"type": "ineq", "fun": abs}}, "a function of the point or text"),
+        (bw.Bool(), {"strategy": "RACOS"}, "did you mean 'racos'"),
+        (bw.Bool(), {"path": 5}, "the path of a file"),
+    ],
+)
+def test_a_slip_is_named(space, keywords, cause):
+    with pytest.raises(bw.InputError, match=cause):
+        bw.Study(space, **keywords)

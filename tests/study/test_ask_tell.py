@@ -99,3 +99,10 @@ def test_the_summary_says_how_the_study_stands(tmp_path):
         assert study.result().message == "the budget of 1 evaluation is spent"
     with bw.Study({"a": bw.Float(2, 3)}, tmp_path / "s.db") as study:
         assert "outside the present space" in str(study.result())
+
+
+def test_a_point_that_cannot_be_added_leaves_no_trial():
+    study = bw.Study(SPACE, constraints=None)
+    with pytest.raises(bw.InputError, match="seconds"):
+        study.add({"a": 0, "value": 1}, 1.0, seconds="long")
+    assert not study.trials

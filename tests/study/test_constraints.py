@@ -125,3 +125,17 @@ def test_failures_steer_the_search_away(strategy):
     for seed in range(3):
         result = bw.minimize(objective, bw.Float(-3, 3, shape=2), budget=100, seed=seed, strategy=strategy)
         assert sum(trial.state == "failed" for trial in result.trials) <= 33 and result.fun < 0.3
+
+
+def test_a_penalty_beside_revealed_constraints_does_not_overflow():
+    def penalised(x):
+        return bw.Outcome(1.7e308 if x[0] > 1 else x.sum(), [x @ x - 1])
+
+    assert bw.minimize(penalised, PLANE, budget=80, seed=0).fun < CORNER + 0.03
+
+
+def test_a_space_too_large_to_list_is_not_called_spent():
+    study = bw.Study(bw.Int(0, 10**9), strategy="random", start=17, constraints=lambda x: x == 17, seed=0)
+    study.ask()
+    with pytest.raises(bw.StudyFinished, match="no further point was found"):
+        study.ask()

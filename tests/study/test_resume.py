@@ -2,6 +2,7 @@ import json
 import sqlite3
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -134,3 +135,38 @@ def test_only_a_result_waits_for_the_disk(path, monkeypatch):
         assert not flushes
         study.tell(trial, 1)
         assert [log.name for log in flushes] == [f"{path.resolve()}-wal"]
+
+
+def test_options_that_become_a_range_keep_their_trials(path):
+    bw.minimize(float, bw.Choice([1, 2, 4]), noisy=False, study=path)
+    bw.minimize(recording(calls := [], float), bw.Int(1, 5), study=path)
+    assert sorted(calls) == [3, 5]
+
+
+def test_another_shape_is_refused(path):
+    bw.minimize(sum, bw.Float(0, 1, shape=2), budget=3, study=path)
+    with pytest.raises(bw.StudyError, match=r"shape \(2,\), not \(3,\)"):
+        bw.minimize(sum, bw.Float(0, 1, shape=3), budget=6, study=path)
+    assert bw.load(path).x.shape == (2,)
+
+
+def test_a_set_is_the_same_option_in_whatever_order_it_prints(path):
+    bw.minimize(len, bw.Choice([frozenset([0, 8]), frozenset()]), noisy=False, study=path)
+    assert bw.minimize(len, bw.Choice([frozenset([8, 0]), frozenset()]), study=path).nfev == 2
+
+
+def test_adding_a_point_does_not_lose_the_budget(path):
+    bw.minimize(loss, SPACE, budget=8, study=path, callback=lambda trial: trial.id == 3)
+    with bw.Study(SPACE, path) as study:
+        study.add({"a": 0.1, "mode": "y"}, 0.04)
+    assert bw.minimize(loss, SPACE, study=path).nfev == 8
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="its folders have other permissions")
+def test_a_study_can_be_read_in_a_folder_that_cannot_be_written():
+    with tempfile.TemporaryDirectory() as folder:  # unlike pytest's own, another user can be let in
+        bw.minimize(loss, SPACE, budget=3, study=(path := Path(folder, "my #1?.db")))
+        Path(folder).chmod(0o555)
+        script = "import os, sys; from basinwise import load; os.getuid() or os.setuid(65534); "
+        script += "print(load(sys.argv[1]).nfev)"
+        assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "3\n"

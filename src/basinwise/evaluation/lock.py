@@ -2,12 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from os import PathLike
-from pathlib import Path
 
-from basinwise.errors import InputError, StudyError
-from basinwise.study.store import check_place
-from basinwise.study.stored import StudyPath
+from basinwise.errors import StudyError
+from basinwise.study.store import StudyPath, check_place, located
 
 
 @contextmanager
@@ -16,11 +13,9 @@ def sole_loop(study: StudyPath | None) -> Iterator[None]:
     if study is None:
         yield
         return
-    if not isinstance(study, str | PathLike):
-        raise InputError(f"study must be the path of a file, not {study!r}")
     import filelock
 
-    check_place(path := Path(study).expanduser().resolve())
+    check_place(path := located(study).resolve())
     lock = filelock.FileLock(lock_path := path.with_name(f"{path.name}-lock"))
     try:
         lock.acquire(blocking=False)

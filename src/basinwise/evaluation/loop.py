@@ -116,16 +116,22 @@ class Loop:
 
     def _tell(self, study: Study, job: Job, evaluation: Evaluation) -> list[Trial]:
         outcome, seconds = evaluation.outcome, evaluation.seconds and evaluation.seconds / len(job)
-        outcomes = outcome if isinstance(outcome, Outcomes) else [outcome] * len(job)
-        record, told = study.record, []
+        record = study.record
+        told: list[Trial] = []
         with record.writing():
-            for trial, each in zip(job, outcomes, strict=True):
-                if record.trials[trial.id].state == "pending":
-                    told.append(study.tell(trial.id, each, seconds=seconds))
+            for asked in job:
+                trial = record.trials[asked.id]
+                own = outcome[len(told)] if isinstance(outcome, Outcomes) else outcome
+                if trial.state == "pending":
+                    record.finish(trial, own, seconds)
                 else:  # told by hand in the meantime; both values are kept
-                    told.append(study.add(trial.x, each, seconds=seconds))
-        for trial in told:
-            if trial.error is not None and self.first_failure is None:
-                self.first_failure = trial, evaluation.cause
-                print(f"basinwise: trial {trial.id} failed: {trial.error}", file=sys.stderr, flush=True)
+                    trial = record.add(trial.numbers, own, seconds)
+                told.append(trial)
+        if record.failures and self.first_failure is None:
+            self._show_failure(told, evaluation)
         return told
+
+    def _show_failure(self, told: list[Trial], evaluation: Evaluation) -> None:
+        if failed := next((trial for trial in told if trial.error is not None), None):
+            self.first_failure = failed, evaluation.cause
+            print(f"basinwise: trial {failed.id} failed: {failed.error}", file=sys.stderr, flush=True)

@@ -12,13 +12,16 @@ from basinwise.evaluation.backend import Objective
 from basinwise.evaluation.command import Command
 from basinwise.evaluation.lock import sole_loop
 from basinwise.evaluation.loop import Loop
+from basinwise.evaluation.mending import GIVEN_UP, INTERRUPTED, start_anew_if_mended
 from basinwise.evaluation.progress import showing
-from basinwise.evaluation.schedule import CALLBACK_STOPPED, Callback, Schedule, only_failures
+from basinwise.evaluation.schedule import Callback, Schedule, only_failures
 from basinwise.evaluation.signals import Terminated
 from basinwise.space import Constraint, Variables
 from basinwise.strategies.protocol import Strategy
 from basinwise.study import Result, Stopping, Study
-from basinwise.study.stored import StoredRecord, StudyPath
+from basinwise.study.capacity import largest_default
+from basinwise.study.store import StudyPath
+from basinwise.study.stored import StoredRecord
 from basinwise.trials import Trial
 
 Keywords = ParamSpec("Keywords")
@@ -26,7 +29,6 @@ Keywords = ParamSpec("Keywords")
 # With no rule to stop by: enough for a model of a small space, and for a few sweeps of a large one.
 LEAST_DEFAULT_BUDGET = 100
 DEFAULT_BUDGET_PER_VARIABLE = 25
-GIVEN_UP = "every evaluation failed"
 
 
 def optimize(
@@ -95,11 +97,13 @@ def optimize(
         if opened.budget is None and not stopping.given:
             opened.budget = _default_budget(opened)
         try:
-            _start_anew_if_mended(opened, loop, watcher)
-            return _search(opened, loop, Schedule(opened, stopping, watcher), progress)
+            start_anew_if_mended(opened, loop, watcher.observe)
+            return _search(opened, loop, stopping, watcher, progress)
         except BaseException as error:
-            if isinstance(error, KeyboardInterrupt | Terminated):
-                opened.record.update(message="the run was interrupted" + "; it can be resumed" * bool(study))
+            # Before the search begins, the message is still that of the last run, which mending goes by.
+            if isinstance(error, KeyboardInterrupt | Terminated) and not opened.record.settings.message:
+                how = " by SIGTERM" * isinstance(error, Terminated)
+                opened.record.update(message=INTERRUPTED + how + "; it can be resumed" * bool(study))
             vars(error)["result"] = opened.result()
             raise
 
@@ -108,39 +112,15 @@ def _default_budget(study: Study) -> int:
     if isinstance(study.record, StoredRecord) and study.record.earlier_budget:
         return study.record.earlier_budget
     default = max(LEAST_DEFAULT_BUDGET, DEFAULT_BUDGET_PER_VARIABLE * study.space.size)
-    return min(default, study.capacity // 2)  # the objective needs memory too
+    return min(default, largest_default(study.space))
 
 
-def _start_anew_if_mended(study: Study, loop: Loop, watcher: Callback) -> None:
-    """A broken objective's failures would keep the search from good points. One repeat shows a mend."""
-    record = study.record
-    if not (
-        isinstance(record, StoredRecord) and only_failures(record) and record.settings.message == GIVEN_UP
-    ):
-        return
-    # If failures have used up everything, the caller can only mean to try a mended objective.
-    if len(record.trials) < min(study.budget or study.space.count, study.space.count):
-        if (failed := next((t for t in record.trials if t.space is study.space and t.error), None)) is None:
-            return
-        with record.writing():
-            jobs = [record.begin([failed.numbers], "given")]
-        loop.run(study, lambda count, running: jobs.pop() if jobs else [], [watcher.stops])
-        if only_failures(record):
-            return
-    print(f"basinwise: starting anew, with the {record.failures:,} failures set aside", file=sys.stderr)
-    record.set_failures_aside()
-    if not (record.trials or record.settings.start):  # as in a new study, the variables' own starts lead
-        with record.writing():
-            for numbers in study.space.starts:
-                record.begin([numbers], "given")
-
-
-def _search(study: Study, loop: Loop, schedule: Schedule, progress: bool | None) -> Result:
-    record = study.record
+def _search(study: Study, loop: Loop, stopping: Stopping, watcher: Callback, progress: bool | None) -> Result:
+    record, schedule = study.record, Schedule(study, stopping, watcher)
     record.update(message="")
     with showing(record, study.budget, progress) as observers:
-        loop.run(study, schedule.next, [*observers, schedule.observe])
-    if only_failures(record) and schedule.message != CALLBACK_STOPPED:
+        loop.run(study, schedule.next, [*observers, watcher.observe])
+    if only_failures(record) and not watcher.stopped:
         record.update(message=GIVEN_UP)
         first, cause = loop.first_failure or (next(t for t in record.trials if t.state == "failed"), None)
         which = "the only evaluation" if record.failures == 1 else f"all {record.failures:,} evaluations"

@@ -33,24 +33,28 @@ def probing(
     progress bar. `means` are `workers`, `executor`, `timeout` and `vectorized`.
     """
     record, watcher = study.record, Callback(callback)
-    stopped = False
 
-    def observe(trial: Trial) -> None:
-        nonlocal stopped
-        stopped = watcher.stops(trial) or stopped
+    interrupted = {trial.numbers.tobytes(): trial for trial in study.pending if trial.origin == "given"}
+
+    def begin(numbers: Array) -> Trial:
+        """A probe that an earlier run left pending is taken over, or a resumed search would run it again."""
+        trial = interrupted.pop(numbers.astype(study.space.dtype).tobytes(), None)
+        if trial and trial.space is study.space and trial.state == "pending":
+            return trial
+        return record.begin([numbers], "given")[0]
 
     def evaluate(points: Iterable[Array]) -> list[Trial]:
         waiting, trials = deque(points), list[Trial]()
 
         def source(count: int, _running: int) -> Job:
-            if stopped or not waiting:
+            if watcher.stopped or not waiting:
                 return []
             with record.writing():
-                job = record.begin([waiting.popleft() for _ in range(min(count, len(waiting)))], "given")
+                job = [begin(waiting.popleft()) for _ in range(min(count, len(waiting)))]
             trials.extend(job)
             return job
 
-        loop.run(study, source, [*observers, observe])
+        loop.run(study, source, [*observers, watcher.observe])
         return trials
 
     with (

@@ -23,15 +23,17 @@ def only_failures(record: Record) -> bool:
 
 
 class Callback:
+    """The caller's function, which sees each finished trial and may stop the run."""
+
     def __init__(self, function: Callable[[Trial], object] | None) -> None:
         if not (function is None or callable(function)):
             raise InputError(f"callback must be a function of the trial, not {function!r}")
-        self._function = function
+        self._function, self.stopped = function, False
 
-    def stops(self, trial: Trial) -> bool:
+    def observe(self, trial: Trial) -> None:
         # Not any true value: a callback that ends in file.write returns a count.
-        answer = None if self._function is None else self._function(trial)
-        return answer is True or answer is np.True_
+        if self._function is not None and ((answer := self._function(trial)) is True or answer is np.True_):
+            self.stopped = True
 
 
 class Schedule:
@@ -45,11 +47,14 @@ class Schedule:
 
     def next(self, count: int, running: int) -> Job:
         record = self._study.record
+        if self._callback.stopped:
+            self.message = CALLBACK_STOPPED
         self.message = self.message or self._stopping.reason(record)
         if self.message:
             return []
         most = record.settings.budget or MOST_TRIALS
-        most = min(most, self._most_failures) if only_failures(record) else most
+        if only_failures(record):
+            most = min(most, self._most_failures)
         if (count := min(count, most - record.finished - running)) <= 0:
             return []
         job: Job = []
@@ -62,7 +67,3 @@ class Schedule:
             # A value that is still to come may give the search more to try.
             self.message = None if running else str(finished)
             return []
-
-    def observe(self, trial: Trial) -> None:
-        if self._callback.stops(trial):
-            self.message = CALLBACK_STOPPED

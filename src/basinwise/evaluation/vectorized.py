@@ -1,6 +1,7 @@
 """An objective that evaluates many points in one call."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -55,7 +56,20 @@ class Vectorized:
             return Failure(
                 f"the objective must return one value for each of {count} points, not {len(values)}"
             )
-        if len(constraints):
-            rows = zip(*constraints.values(), strict=True) if isinstance(constraints, dict) else constraints
-            values = [Outcome(*pair) for pair in zip(values, rows, strict=True)]
+        if isinstance(constraints, Mapping) or _lists_arrays(constraints):
+            columns = list(constraints.values() if isinstance(constraints, Mapping) else constraints)
+        else:
+            columns = [constraints]
+        if any(np.shape(column)[:1] != (count,) for column in columns):
+            return Failure(
+                "the constraints must be an array, or a list or dict of arrays, "
+                f"each with an entry for each of {count} points"
+            )
+        if columns:
+            values = [Outcome(value, margins) for value, *margins in zip(values, *columns, strict=True)]
         return Outcomes(map(outcome_of, values))
+
+
+def _lists_arrays(constraints: Any) -> bool:
+    """One for each constraint, as the code for a single point gives when it is run on a batch."""
+    return isinstance(constraints, list | tuple) and all(getattr(each, "ndim", 0) for each in constraints)

@@ -13,7 +13,7 @@ from optuna.trial import FrozenTrial, TrialState
 
 from basinwise.errors import InputError, StudyFinished
 from basinwise.integrations.optuna_space import LearntSpace, point_of
-from basinwise.study import Failure, Outcome, Study
+from basinwise.study import Failure, Outcome, Study, outcome_of
 from basinwise.trials import Trial
 
 
@@ -74,7 +74,9 @@ class Mirror:
             study.tell(asked, outcome)
         elif trial.params:
             with contextlib.suppress(InputError):  # it lies outside the ranges now in use
-                study.add(study.space.decode(study.space.encode(point_of(trial), complete=False)), outcome)
+                study.record.add(
+                    study.space.encode(point_of(trial), complete=False), outcome_of(outcome), None
+                )
 
     def _outcome(self, trial: FrozenTrial) -> Outcome | Failure:
         constraints = getattr(trial, "constraints", ())  # new in Optuna 5

@@ -21,6 +21,7 @@ from basinwise.landscape import explain
 from basinwise.space import Array, Float, Space
 from basinwise.strategies import registry
 from basinwise.study import Result
+from basinwise.study.capacity import largest_default
 from basinwise.trials import Trial
 
 PASSED_ON = ("seed", "strategy", "noisy", "workers", "executor", "timeout", "target", "max_time", "study")
@@ -57,10 +58,13 @@ def scipy_method(
     if any(derivative is not None for derivative in (jac, hess, hessp)):
         warnings.warn("basinwise does not use derivatives (jac, hess, hessp)", RuntimeWarning, stacklevel=3)
     size = len(x0)
-    budget = EVALUATIONS_PER_VARIABLE * size if maxfev is None else whole_number("maxfev", maxfev)
     watch = _Watch(callback, DEFAULT_TOL if tol is None and maxfev is None else tol, maxiter, size)
     low, high = limits(bounds, size)
     variable = Float(low, high, start=np.clip(x0, low, high))
+    if maxfev is None:
+        budget = min(EVALUATIONS_PER_VARIABLE * size, largest_default(Space(variable)))
+    else:
+        budget = whole_number("maxfev", maxfev)
     if margins := margins_of(constraints):
         variable = _starting_inside(variable, margins)
         options["strategy"] = Projecting(registry.resolve(options.get("strategy", "auto")), margins)
@@ -91,6 +95,8 @@ class _Watch:
             raise InputError(f"tol must be a number, 0 or more, not {tol!r}")
         self.tol, self.iterations = tol, 0
         self.ending: tuple[int, str] | None = None
+        if not (callback is None or callable(callback)):
+            raise InputError(f"callback must be a function, not {callback!r}")
         self._callback = callback
         self._maxiter = math.inf if maxiter is None else whole_number("maxiter", maxiter)
         self._patience = 30 + 15 * size  # time for the search to try another kind of move
@@ -128,7 +134,10 @@ class _Watch:
 
 
 def _takes_result(callback: Callable[..., Any]) -> bool:
-    return set(inspect.signature(callback).parameters) == {"intermediate_result"}
+    try:
+        return set(inspect.signature(callback).parameters) == {"intermediate_result"}
+    except ValueError:  # a built-in, such as print
+        return False
 
 
 def _starting_inside(variable: Float, margins: Margins) -> Float:
@@ -146,6 +155,8 @@ def _starting_inside(variable: Float, margins: Margins) -> Float:
 
 def _inverse_hessian(result: Result) -> dict[str, Array]:
     """Only where the trials show the curvature well, in every variable."""
+    if result.nfev < math.comb(len(result.x) + 2, 2):  # the coefficients of a quadratic
+        return {}
     landscape = explain(result)
     if landscape.hessian is None or landscape.quality.grade != "good" or len(landscape.names) < len(result.x):
         return {}

@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 
 Array = NDArray[Any]
 
-# Coordinates are multiples of 1/RESOLUTION, so that a point comes back from its numbers bit for bit.
-RESOLUTION = 2.0**47
-# As arrays, which NumPy combines with others in half the time of a Python float.
-_RESOLUTION, _ZERO, _HALF = np.array(RESOLUTION), np.array(0.0), np.array(0.5)
+# Coordinates are multiples of 2**-47, so that a point comes back from its numbers bit for bit. That is the
+# spacing of doubles from 32 to 64, so adding 48 and taking it away rounds to it, and turns -0.0 into 0.0.
+# These are arrays, which NumPy combines with others in half the time of a Python float.
+_ROUNDER, _ZERO, _HALF = np.array(48.0), np.array(0.0), np.array(0.5)
 # An axis without a bound still ends, far enough out for any use and soon enough for squares to stay finite.
 FARTHEST = 1e100
 
@@ -38,6 +38,27 @@ class Ranges(NamedTuple):
         return Ranges(*(column[mask] for column in self))
 
 
+class Grid:
+    """Whole steps from an anchor, as a user would write them: 0.3, and not 0.30000000000000004."""
+
+    def __init__(self, anchor: Array, step: Array) -> None:
+        self._anchor, self._step = anchor, step
+        self._decimal = 10.0 ** np.maximum(_decimals(step), _decimals(anchor))
+        self._fractional = bool((self._decimal > 1).any())
+
+    @classmethod
+    def within(cls, low: Array, high: Array, step: Array, start: Array) -> Grid:
+        return cls(np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, start)), step)
+
+    def index(self, numbers: Array) -> Array:
+        """Of the nearest step."""
+        return np.rint((numbers - self._anchor) / self._step)
+
+    def at(self, index: Array) -> Array:
+        numbers = self._anchor + index * self._step
+        return np.rint(numbers * self._decimal) / self._decimal + 0.0 if self._fractional else numbers
+
+
 class Axes:
     """A bounded range fills [0, 1], one cell for each level. An unbounded one has its start at 1/2."""
 
@@ -46,10 +67,7 @@ class Axes:
         self._any_log = bool(self._log.any())
         stepped = step > 0
         self._stepped = slice(None) if stepped.all() else np.flatnonzero(stepped) if stepped.any() else None
-        self._step = step[stepped]
-        self._anchor = np.where(np.isfinite(low), low, np.where(np.isfinite(high), high, start))[stepped]
-        self._decimal = 10.0 ** np.maximum(_decimals(self._step), _decimals(self._anchor))
-        self._fractional = bool((self._decimal > 1).any())
+        self._grid = Grid.within(low[stepped], high[stepped], step[stepped], start[stepped])
 
         bounded = np.isfinite(low) & np.isfinite(high)
         self._low = np.where(np.isfinite(low), low, -FARTHEST)
@@ -67,7 +85,7 @@ class Axes:
         self._misses_bounds = bool((inexact & ~stepped).any())  # by a rounding error
 
         self.levels = np.zeros(len(low), dtype=np.int64)
-        spans = (self._high - self._low)[stepped] / self._step
+        spans = (self._high - self._low)[stepped] / step[stepped]
         self.levels[stepped] = np.rint(np.minimum(spans, 2.0**62)) + 1
         # The two commonest kinds of space need less than the general map.
         self._only_bits = bool(((low == 0) & (high == 1) & (step == 1)).all())
@@ -84,7 +102,7 @@ class Axes:
         if self._any_log:
             np.exp(numbers, out=numbers, where=self._log)
         if self._stepped is not None:
-            numbers[..., self._stepped] = self._at(self._index(numbers))
+            numbers[..., self._stepped] = self._grid.at(self._grid.index(numbers[..., self._stepped]))
         if self._misses_bounds:
             np.copyto(numbers, self._low, where=points <= self.lower)
             np.copyto(numbers, self._high, where=points >= self.upper)
@@ -92,15 +110,14 @@ class Axes:
 
     def points(self, numbers: Array) -> Array:
         points = (self._warp(numbers) - self._origin) / self._width
-        # Adding zero turns -0.0, which has other bytes, into 0.0.
-        return points if self._only_bits else np.rint(points * _RESOLUTION) / _RESOLUTION + _ZERO
+        return points if self._only_bits else points + _ROUNDER - _ROUNDER
 
     def shifted(self, points: Array, levels: Array | int) -> Array:
         """Move each discrete coordinate by so many levels, stopping at the bounds."""
         numbers = self.numbers(points)
         if self._stepped is not None:
             moves = np.broadcast_to(levels, numbers.shape)[..., self._stepped]
-            numbers[..., self._stepped] = self._at(self._index(numbers) + moves)
+            numbers[..., self._stepped] = self._grid.at(self._grid.index(numbers[..., self._stepped]) + moves)
         return self.points(np.clip(numbers, self._low, self._high))
 
     def slopes(self, numbers: Array) -> Array:
@@ -110,22 +127,9 @@ class Axes:
     def _warp(self, numbers: Array) -> Array:
         return np.log(numbers, out=numbers.astype(float), where=self._log) if self._any_log else numbers
 
-    def _index(self, numbers: Array) -> Array:
-        return np.rint((numbers[..., self._stepped] - self._anchor) / self._step)
-
-    def _at(self, index: Array) -> Array:
-        numbers = self._anchor + index * self._step
-        return np.rint(numbers * self._decimal) / self._decimal + 0.0 if self._fractional else numbers
-
 
 def _decimals(numbers: Array) -> Array:
     """The digits after the point in each number, as a user would write it."""
-    distinct, back = np.unique(numbers, return_inverse=True)
-    exponents = [int(Decimal(repr(number)).normalize().as_tuple().exponent) for number in distinct.tolist()]
-    return np.maximum(0, -np.array(exponents, dtype=int))[back]
-
-
-def last_level(low: Array, high: Array, step: float) -> Array:
-    """The highest number that whole steps from `low` reach without passing `high`."""
-    decimal = 10.0 ** np.maximum(_decimals(low), _decimals(np.array([step])))
-    return np.rint((low + np.floor((high - low) / step + 1e-9) * step) * decimal) / decimal
+    listed = numbers.tolist()
+    exponents = {each: int(Decimal(repr(each)).normalize().as_tuple().exponent) for each in set(listed)}
+    return np.array([max(0, -exponents[each]) for each in listed], dtype=int)

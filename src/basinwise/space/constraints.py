@@ -21,7 +21,7 @@ class Expression:
     def __init__(self, text: str, names: Collection[str], lone: bool) -> None:
         import simpleeval
 
-        self._text, self._lone = text, lone
+        self._text, self._names, self._lone = text, list(names), lone
         self._inactive = simpleeval.NameNotDefined
         self._evaluator = simpleeval.EvalWithCompoundTypes(functions=dict(FUNCTIONS))
         try:
@@ -40,6 +40,10 @@ class Expression:
             return self._evaluator.eval(self._text, self._tree)
         except self._inactive:
             return True
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The evaluator cannot be pickled."""
+        return Expression, (self._text, self._names, self._lone)
 
     def __repr__(self) -> str:
         return repr(self._text)

@@ -6,10 +6,12 @@ import numpy as np
 
 from basinwise.errors import InputError, StudyError
 from basinwise.space.axes import Array
+from basinwise.space.choices import Bool, Choice
+from basinwise.space.intervals import Float, Int
 from basinwise.space.layout import Slot
 from basinwise.space.options import StoredObject, revive
 from basinwise.space.space import LONE_NAME, Space
-from basinwise.space.variables import Bool, Choice, Float, Int, Variable
+from basinwise.space.variables import Variable
 
 KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Float, Int, Bool, Choice)}
 
@@ -53,7 +55,12 @@ def carry(numbers: Array, old: Space, new: Space) -> Array | None:
             raise StudyError(
                 f"the study has a variable {name!r} that this space lacks; keep it with one value"
             )
-        if isinstance(variable, Choice):  # by label, which alone tells two lambdas apart
+        if (dims := new.variables[name].dims) != variable.dims:
+            raise StudyError(
+                f"the study's variable {name!r} has shape {variable.dims}, not {dims}; use another study file"
+            )
+        if isinstance(variable, Choice) and isinstance(new.variables[name], Choice):
+            # By label, which alone tells two lambdas apart.
             values[name] = StoredObject(variable.labels[int(numbers[old.layout.slots[name].place])])
     try:
         carried = new.encode(values[LONE_NAME] if new.lone else values, complete=False)

@@ -7,12 +7,15 @@ import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from basinwise.errors import InputError, unknown
 from basinwise.space.axes import Array
-from basinwise.space.variables import Choice, Float, Variable
+from basinwise.space.choices import Choice
+from basinwise.space.intervals import Float
+from basinwise.space.variables import Variable
 
 MOST_COORDINATES = 100_000
 
@@ -36,6 +39,11 @@ class Slot:
     needs: dict[Slot, Array] = field(default_factory=dict)
 
     def names(self) -> list[str]:
+        """Of its scalars."""
+        return self._names
+
+    @cached_property
+    def _names(self) -> list[str]:
         if not self.variable.dims:
             return [self.name]
         return [f"{self.name}[{','.join(map(str, index))}]" for index in np.ndindex(self.variable.dims)]

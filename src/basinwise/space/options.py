@@ -28,6 +28,8 @@ def label(option: Any) -> str:
         option = option.item()
     if type(option) is str:
         return repr(option)
+    if type(option) is frozenset and option:  # its order changes between processes
+        return f"frozenset({{{', '.join(sorted(map(label, option)))}}})"
     if hasattr(option, "__qualname__"):
         return f"<{option.__qualname__}>"
     with np.printoptions(legacy="1.25"):  # NumPy scalars inside a tuple print as plain numbers

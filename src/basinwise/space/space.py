@@ -19,9 +19,11 @@ import numpy as np
 
 from basinwise.errors import InputError, unknown
 from basinwise.space.axes import Array, Axes, Ranges
+from basinwise.space.choices import Choice
 from basinwise.space.constraints import Constraint, Expression, holds, name_of
+from basinwise.space.intervals import Float, Int
 from basinwise.space.layout import Layout, about
-from basinwise.space.variables import Choice, Float, Int, Variable
+from basinwise.space.variables import Variable
 
 Variables = Mapping[str, Variable] | Variable
 LONE_NAME = "x"
@@ -38,6 +40,8 @@ class Space:
             if starts and name in starts[0] and _unbounded(variable) and variable.start is ...:
                 self.variables[name] = replace(variable, start=starts[0][name])
         self.layout = Layout(self.variables)
+        if any("[" in name for name in self.variables) and len(self.scalars) < self.layout.size:
+            raise InputError("a variable has the name of an element of another, such as 'x[0]'")
         parts = []
         for name, variable in self.variables.items():
             with about(name):
@@ -45,6 +49,7 @@ class Space:
         whole = Ranges.joined(parts)
         self._free = whole.low < whole.high
         self._constants = None if self._free.all() else whole.low
+        self._plain = self._constants is None and not self.layout.conditional
         self.ranges = whole.where(self._free)
         self.axes = Axes(self.ranges)
 
@@ -64,18 +69,21 @@ class Space:
         # A variable that is inactive, or left out of a start, takes its own start or the middle of its range.
         middle = self._with_constants(self.axes.numbers(np.full(self.size, 0.5)))
         self.defaults = np.where(np.isnan(whole.start), middle, whole.start)
-        listed = isinstance(constraints, Iterable) and not isinstance(constraints, str)
-        self.constraints: list[Any] = list(constraints) if listed else [constraints]  # type: ignore[arg-type]
+        self.constraints = _listed(constraints)
         self._rules = [self._rule(constraint) for constraint in self.constraints]
         self.starts = [self._checked_start(values) for values in starts]
         if not starts and np.isfinite(whole.start).any() and self.allows(self._settled(self.defaults)):
             self.starts = [self._settled(self.defaults)]
 
     @cached_property
+    def scalars(self) -> dict[str, Variable]:
+        """The variable of each number, constants too, by names such as "c" or "use[3]"."""
+        return {name: slot.variable for slot in self.layout.slots.values() for name in slot.names()}
+
+    @cached_property
     def names(self) -> list[str]:
-        """The name of each coordinate, such as "c" or "use[3]"."""
-        names = (name for slot in self.layout.slots.values() for name in slot.names())
-        return [name for name, free in zip(names, self._free, strict=True) if free]
+        """The name of each coordinate."""
+        return [name for name, free in zip(self.scalars, self._free, strict=True) if free]
 
     @cached_property
     def count(self) -> float:
@@ -84,7 +92,8 @@ class Space:
 
     def numbers(self, points: Array) -> Array:
         """The nearest valid numbers."""
-        return self._settled(self._with_constants(self.axes.numbers(points)))
+        numbers = self.axes.numbers(points)
+        return numbers if self._plain else self._settled(self._with_constants(numbers))
 
     def points(self, numbers: Array) -> Array:
         return self.axes.points(numbers if self._constants is None else numbers[..., self._free])
@@ -153,7 +162,9 @@ class Space:
     def _starts(self, start: Any) -> list[Mapping[str, Any]]:
         if start is None:
             return []
-        several = isinstance(start, list | tuple | np.ndarray)
+        several = isinstance(start, list | tuple | range) or (
+            isinstance(start, np.ndarray) and start.ndim > 0
+        )
         if several and self.lone:
             variable = self.variables[LONE_NAME]
             if isinstance(variable, Choice):
@@ -191,11 +202,9 @@ class Space:
 
     def _settled(self, numbers: Array) -> Array:
         """Inactive variables are no reason to call two points different."""
-        return (
-            np.where(self.layout.active(numbers), numbers, self.defaults)
-            if self.layout.conditional
-            else numbers
-        )
+        if not self.layout.conditional:
+            return numbers
+        return np.where(self.layout.active(numbers), numbers, self.defaults)
 
 
 def _named(variables: object) -> dict[str, Variable]:
@@ -211,9 +220,15 @@ def _named(variables: object) -> dict[str, Variable]:
     return dict(variables)
 
 
+def _listed(constraints: Any) -> list[Any]:
+    if constraints is None:
+        return []
+    several = isinstance(constraints, Iterable) and not isinstance(constraints, str | Mapping)
+    return list(constraints) if several else [constraints]
+
+
 def _unbounded(variable: Variable) -> bool:
     if not isinstance(variable, Float | Int):
         return False
-    return -math.inf in np.array(variable.low, dtype=object) or math.inf in np.array(
-        variable.high, dtype=object
-    )
+    low, high = (np.array(end, dtype=object) for end in (variable.low, variable.high))
+    return -math.inf in low or math.inf in high

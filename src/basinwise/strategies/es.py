@@ -1,6 +1,7 @@
 """The evolution strategy on its own, restarted with ever larger populations."""
 
 from dataclasses import dataclass
+from numbers import Real
 
 import numpy as np
 
@@ -23,7 +24,7 @@ class ES:
     population: int | None = None
 
     def __post_init__(self) -> None:
-        if not 0 < self.sigma <= 1:
+        if not (isinstance(self.sigma, Real) and 0 < self.sigma <= 1):
             raise InputError(f"sigma is a share of each range, above 0 and at most 1, not {self.sigma!r}")
         if self.population is not None:
             whole_number("population", self.population, least=4)

@@ -16,8 +16,13 @@ def most_trials(space: Space) -> int:
     return min(MOST_TRIALS, psutil.virtual_memory().total // (TRIAL_BYTES + size))
 
 
-def check_fits(space: Space, budget: int | None) -> None:
-    if budget and budget > (most := most_trials(space)):
+def largest_default(space: Space) -> int:
+    """Of a budget that the caller has left open: the objective needs memory too."""
+    return most_trials(space) // 2
+
+
+def check_fits(space: Space, budget: int | None, most: int) -> None:
+    if budget and budget > most:
         raise InputError(
             f"a budget of {budget:,} trials of {space.layout.size:,} variables would not fit in this "
             f"machine's memory, which holds {most:,} of them"

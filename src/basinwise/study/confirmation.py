@@ -81,7 +81,7 @@ class Confirmation:
         """From the trials that had finished before this tick."""
         if tick not in self._beliefs:
             record = self._record
-            self._beliefs = {tick: believed(self._before(tick), record.space, record.settings.sign)}
+            self._beliefs = {tick: believed(self._before(tick), record.space, record.sign)}
         return self._beliefs[tick]
 
     @property
@@ -97,7 +97,7 @@ class Confirmation:
         """Of a round that begins at this tick."""
         if tick not in self._lengths:
             record = self._record
-            history = History.of(self._before(tick), record.space, record.settings.sign)
+            history = History.of(self._before(tick), record.space, record.sign)
             self._lengths = {tick: measurements(history, asked) if history.best >= 0 else 0}
         return self._lengths[tick]
 
@@ -128,7 +128,7 @@ class Confirmation:
         record = self._record
         trials = [trial for trial in record.confirming if trial.space is record.space]
         standing = trials and self._standing(self.belief(trials[0].asked), trials)
-        return measured(standing, trials, record.settings.sign) if standing else None
+        return measured(standing, trials, record.sign) if standing else None
 
     def verdict(self) -> Verdict | None:
         """The confirmed winner, unless later trials have shown a better point."""
@@ -147,7 +147,7 @@ class Confirmation:
 
     def _standing(self, ranked: list[Estimate], trials: list[Trial]) -> Estimate | None:
         for estimate, rival in zip(ranked, [*ranked[1:], None], strict=False):
-            found = measured(estimate, trials, self._record.settings.sign)
+            found = measured(estimate, trials, self._record.sign)
             if found is None or rival is None:
                 return estimate if found is None or found.mean < math.inf else None
             doubt = REFUTING * math.hypot(found.error, rival.error) + estimate.noise

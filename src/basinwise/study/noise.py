@@ -15,16 +15,13 @@ class NoiseCheck:
 
     def __init__(self, declared: bool | None) -> None:
         self.since: float = -1 if declared else math.inf  # the tick from which the study is noisy
+        self.noisy = bool(declared)
         self.last_repeat: Trial | None = None
         self._open = declared is None
         self._repeats = 0
         self._firsts: dict[int, Trial] = {}
         self._values: set[float] = set()
         self._coarse = False
-
-    @property
-    def noisy(self) -> bool:
-        return self.since < math.inf
 
     def observe(self, trial: Trial) -> None:
         if not self._open:
@@ -33,7 +30,7 @@ class NoiseCheck:
         if earlier is not trial:
             self._repeats += 1
             if _differ(trial, earlier):
-                self.since, self._open = trial.finished or 0, False
+                self.since, self.noisy, self._open = trial.finished or 0, True, False
         elif not self._coarse and trial.value is not None and math.isfinite(trial.value):
             self._coarse = trial.value in self._values
             self._values.add(trial.value)
@@ -44,12 +41,14 @@ class NoiseCheck:
 
     def due(self, finished: int, budget: int | None, urgent: bool = False) -> bool:
         """Whether to repeat the best point now. It is `urgent` when the run would otherwise end."""
+        if not self.noisy and (not self._open or self._repeats > self._coarse):
+            return False
         last = self.last_repeat
         if last and last.state == "pending":
             return False
         if self.noisy:
             return finished >= (REMEASURING * last.id + 2 if last else FIRST_CHECK)
-        if not self._open or self._repeats > self._coarse or (budget or LEAST_BUDGET) < LEAST_BUDGET:
+        if (budget or LEAST_BUDGET) < LEAST_BUDGET:
             return False
         return urgent or finished >= FIRST_CHECK * (1 + 3 * self._repeats)
 

@@ -3,7 +3,6 @@
 All but the time limit follow from the record, so a resumed run stops where an unbroken one would.
 """
 
-import math
 import time
 
 from basinwise.study.confirmation import Confirmation, most_measurements
@@ -16,7 +15,7 @@ RETRY = 3  # after a round that fell short of the target, the search gets so man
 class NoisyRules:
     def __init__(self, record: Record, target: float | None, patience: int | None) -> None:
         self._record, self._patience = record, patience
-        self._target = None if target is None else record.settings.sign * target
+        self._target = None if target is None else record.sign * target
         self._confirmation = Confirmation(record)
         self._finished_before, self._began = record.finished, time.monotonic()
         self._reached = self._promising = self._stale = self._late = False
@@ -27,7 +26,7 @@ class NoisyRules:
         """Whether the target, the patience and the time limit, in turn, stop the run now."""
         record = self._record
         interrupted = record.pending and record.finished == self._finished_before
-        if interrupted or (self._target is None and not self._patience and seconds_left == math.inf):
+        if interrupted:
             return False, False, False
         # A round of measurements is not progress, so the search is judged as it stood before that.
         first = record.confirming[0] if record.confirming and not record.searched_since else None

@@ -18,10 +18,9 @@ from basinwise.study.confirmation import most_measurements
 from basinwise.study.merit import Merit
 from basinwise.study.record import Record
 from basinwise.study.repeater import Repeater
-from basinwise.trials import History, Trial
+from basinwise.trials import History, Trial, tamed
 
 OVERDUE = 20  # times as long as a trial usually takes
-LARGEST_LOSS = 1e100  # searches square differences of values
 
 
 class Planner:
@@ -39,20 +38,22 @@ class Planner:
     def ask(self, count: int) -> list[Trial]:
         """So many new trials; fewer only if the space has no more."""
         trials: list[Trial] = []
-        while (wanted := count - len(trials)) > 0:
+        repeater = self._repeater
+        while len(trials) < count:
             self.catch_up()
-            more = self._repeater.ask() or self._ask_search(self._repeater.room(wanted))
-            if not (more := more or self._repeater.ask(urgent=True)):
+            more = repeater.ask() or self._ask_search(count - len(trials)) or repeater.ask(urgent=True)
+            if not more:
                 break
             trials += more
         return trials
 
-    def _ask_search(self, count: int) -> list[Trial]:
-        record = self._record
-        if not (proposals := count and self._propose(count, len(record.trials), record.settings.budget)):
+    def _ask_search(self, wanted: int) -> list[Trial]:
+        record, count = self._record, self._repeater.room(wanted)
+        asked = len(record.trials)
+        if not (proposals := count and self._propose(count, asked, record.settings.budget)):
             return []
         trials = record.begin([proposal.numbers for proposal in proposals], "planned", self._fresh)
-        self._note_out(trials, proposals)
+        self._note_out(asked, proposals)
         self._tick += 1
         return trials
 
@@ -63,8 +64,9 @@ class Planner:
             if isinstance(event, Trial):
                 self._learn(event)
             elif not self._replayed(event):
-                inside = [trial for trial in event if trial.space is self._space]
-                self._note_out(inside, [self._foreign(trial.numbers) for trial in inside])
+                for trial in event:
+                    if trial.space is self._space:
+                        self._note_out(trial.id, [self._foreign(trial.numbers)])
             self._tick += 1
 
     def has(self, numbers: Array) -> bool:
@@ -84,7 +86,7 @@ class Planner:
             trial.space is self._space and np.array_equal(trial.numbers, proposal.numbers)
             for trial, proposal in zip(trials, proposals, strict=True)
         ):
-            self._note_out(trials, proposals)
+            self._note_out(first.id, proposals)
             return True
         self._driver = None
         return False
@@ -129,34 +131,31 @@ class Planner:
         proposal = Proposal.of(numbers, self._space)
         return self._driver.send_out(proposal) if self._driver else proposal
 
-    def _note_out(self, trials: list[Trial], proposals: list[Proposal]) -> None:
+    def _note_out(self, first: int, proposals: list[Proposal]) -> None:
+        """They are the trials numbered from `first` on."""
         self._fresh = False
-        for trial, proposal in zip(trials, proposals, strict=True):
-            self._out[trial.id] = proposal
-        self._most_out = max(self._most_out, len(self._out))
+        for number, proposal in enumerate(proposals, first):
+            self._out[number] = proposal
+        if len(self._out) > self._most_out:
+            self._most_out = len(self._out)
 
     def _learn(self, trial: Trial) -> None:
         if (proposal := self._out.pop(trial.id, None)) is None:
             return
-        history, sign = self.history, self._record.settings.sign
+        history, sign = self.history, self._record.sign
         if trial.constraints and not self._merit:
             self._merit, self._driver = Merit(history), None
-        merit, loss = self._merit, _tamed(trial.loss(sign))
+        merit, loss = self._merit, tamed(math.inf if trial.value is None else sign * trial.value)
         if merit:
-            loss = merit.add(math.inf if trial.value is None else sign * trial.value, trial.constraints)
-        better_from_outside = trial.origin in ("given", "added") and loss < history.best_value
+            loss = merit.add(loss, trial.constraints)
+        if loss < history.best_value and trial.origin in ("given", "added"):
+            self._driver = None  # the search had better go on from there
         history.append(proposal.point, loss, proposal.key)
         self._repeater.rows.append(trial)
-        # A search of floats alone follows a moving merit well, and a restart would cost it its metric.
-        if (
-            merit and merit.review(may_restart=self._noisy or not self._space.floats.all())
-        ) or better_from_outside:
-            self._driver = None
+        if merit:
+            # A search of floats alone follows a moving merit well, and a restart would cost it its metric.
+            if merit.review(may_restart=self._noisy or not self._space.floats.all()):
+                self._driver = None
+            loss = history.values.item(-1)
         if self._driver:
-            self._driver.take_back(proposal, float(history.values[-1]) if merit else loss)
-
-
-def _tamed(loss: float) -> float:
-    """Beyond the largest, such as a penalty of 1e308, only the order of values is kept."""
-    size = abs(loss) / LARGEST_LOSS
-    return loss if size <= 1 else math.copysign(LARGEST_LOSS * (1 + math.log(size)), loss)
+            self._driver.take_back(proposal, loss)

@@ -26,23 +26,19 @@ class Record:
     lost_constraints = 0  # functions that the study was made with, and that its file could not hold
 
     def __init__(self, space: Space, settings: Settings) -> None:
-        self.space, self.settings = space, settings
+        self.space, self.settings, self.sign = space, settings, settings.sign
         self.trials: list[Trial] = []
         self.events: list[Event] = []  # an event's tick is its index
         self.pending: dict[int, Trial] = {}
         self.best: Trial | None = None  # by its one value, noisy or not
         self.best_loss = math.inf
-        self.failures = 0
+        self.finished = self.failures = 0
         self.since_best = 0
         self.noise = NoiseCheck(settings.noisy)
         self.confirming: list[Trial] = []  # the latest round of measurements of a winner
         self.searched_since = False  # whether the search has gone on after that round
         self.closing = False  # a rule would stop the run, once the winner is confirmed
         self._lock = threading.RLock()
-
-    @property
-    def finished(self) -> int:
-        return len(self.trials) - len(self.pending)
 
     def writing(self) -> AbstractContextManager[Any]:
         """Changes go inside this, and are kept all or none. It may be nested."""
@@ -53,17 +49,29 @@ class Record:
 
     def begin(self, numbers: Sequence[Array], origin: Origin, fresh: bool = False) -> list[Trial]:
         space, tick, budget = self.space, len(self.events), self.settings.budget
-        trials = [
-            Trial(
-                i, space, row.astype(space.dtype, copy=False), origin, asked=tick, budget=budget, fresh=fresh
+        trials: list[Trial] = []
+        for row in numbers:
+            number = len(self.trials) + len(trials)
+            trials.append(
+                Trial(number, space, row.astype(space.dtype, copy=False), origin, budget, fresh, tick)
             )
-            for i, row in enumerate(numbers, len(self.trials))
-        ]
         self._note_asked(trials)
         return trials
 
     def finish(self, trial: Trial, outcome: Outcome | Failure, seconds: float | None) -> None:
-        self._note_finished(trial, outcome, seconds)
+        self._note_finished(trial, self.judged(outcome), seconds)
+
+    def add(self, numbers: Array, outcome: Outcome | Failure, seconds: float | None) -> Trial:
+        """A trial that was evaluated without being asked."""
+        (trial,) = self.begin([numbers], "added")
+        self.finish(trial, outcome, seconds)
+        return trial
+
+    def judged(self, outcome: Outcome | Failure) -> Outcome | Failure:
+        """The outcome as it would be recorded."""
+        if isinstance(outcome, Outcome) and outcome.value * self.sign == -math.inf:
+            return Failure(f"the objective returned {outcome.value}, which nothing could beat")
+        return outcome
 
     def close(self) -> None:
         """There is nothing to release."""
@@ -99,11 +107,12 @@ class Record:
         trial.seconds, trial.finished = seconds, len(self.events)
         self.events.append(trial)
         del self.pending[trial.id]
+        self.finished += 1
         self.since_best += 1
         if trial.space is self.space:
             self.noise.observe(trial)
-        if (loss := trial.loss(self.settings.sign)) < self.best_loss and trial.space is self.space:
-            self.best, self.best_loss, self.since_best = trial, loss, 0
+            if (loss := trial.loss(self.sign)) < self.best_loss:
+                self.best, self.best_loss, self.since_best = trial, loss, 0
 
 
 def outcome_in(trial: Trial) -> Outcome | Failure:

@@ -16,7 +16,8 @@ from basinwise.study.confirmation import Confirmation
 from basinwise.study.record import Record
 from basinwise.study.settings import Settings
 from basinwise.study.stopping import budget_spent
-from basinwise.study.stored import StoredRecord, StudyPath
+from basinwise.study.store import StudyPath
+from basinwise.study.stored import StoredRecord
 from basinwise.trials import History, Trial
 
 if TYPE_CHECKING:
@@ -126,7 +127,7 @@ def result_of(record: Record) -> Result:
     fun = math.nan if best is None or best.value is None else best.value
     interval, repeats = None, 0
     if record.noise.noisy and (verdict := Confirmation(record).verdict()):
-        best, fun, repeats = verdict.trial, record.settings.sign * verdict.mean, verdict.repeats
+        best, fun, repeats = verdict.trial, record.sign * verdict.mean, verdict.repeats
         interval = (fun - verdict.reach, fun + verdict.reach)
     budget = record.settings.budget
     standing = budget_spent(budget) if budget and record.finished >= budget else "the study is not finished"

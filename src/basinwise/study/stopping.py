@@ -4,6 +4,7 @@ import math
 import numbers
 import time
 from dataclasses import dataclass, field
+from functools import cached_property
 
 from basinwise.errors import InputError, whole_number
 from basinwise.study.noisy_rules import NoisyRules
@@ -28,19 +29,22 @@ class Stopping:
         if self.max_time is not None and not (isinstance(self.max_time, numbers.Real) and self.max_time > 0):
             raise InputError(f"max_time must be a number of seconds above 0, not {self.max_time!r}")
 
-    @property
+    @cached_property
     def given(self) -> bool:
         return (self.target, self.patience, self.max_time) != (None, None, None)
 
     def reason(self, record: Record) -> str | None:
         """Why no further trial should begin. Under noise a rule first has the study confirm its winner."""
-        budget, elapsed = record.settings.budget, time.monotonic() - self.began
+        budget = record.settings.budget
         spent = bool(budget and record.finished >= budget)
+        if not self.given:
+            return budget_spent(budget) if budget and spent else None
+        elapsed = time.monotonic() - self.began
         if record.noise.noisy:
             self._noisy = self._noisy or NoisyRules(record, self.target, self.patience)
             reached, stale, late = self._noisy.met((self.max_time or math.inf) - elapsed)
         else:
-            reached = self.target is not None and record.best_loss <= record.settings.sign * self.target
+            reached = self.target is not None and record.best_loss <= record.sign * self.target
             stale, late = bool(self.patience and record.since_best >= self.patience), False
             # A value may have been luck, if it came before the first check for noise.
             record.closing = reached and not spent and record.noise.unchecked(budget)

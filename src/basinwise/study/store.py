@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from basinwise.errors import StudyError
+from basinwise.errors import InputError, StudyError
 
 APPLICATION_ID = int.from_bytes(b"bswi")
 FORMAT_VERSION = 1
@@ -42,6 +42,15 @@ class Row(NamedTuple):
     constraints: str | None = None
 
 
+StudyPath = str | os.PathLike[str]
+
+
+def located(study: StudyPath) -> Path:
+    if not isinstance(study, str | os.PathLike):
+        raise InputError(f"a study must be the path of a file, not {study!r}")
+    return Path(study).expanduser().absolute()
+
+
 def check_place(path: Path) -> None:
     if path.is_dir():
         raise StudyError(f"{path} is a folder, not a study")
@@ -61,18 +70,28 @@ class Store:
         if not (create or path.exists()):
             raise StudyError(f"there is no study at {path}")
         check_place(path)
+        real = path.resolve()
+        log = real.with_name(f"{real.name}-wal")
+        # Even a reader makes a log. Where it cannot, and there is none, no run has the file open.
+        archived = not (create or log.exists() or os.access(real.parent, os.W_OK))
         with self._errors_explained():
-            self._db = sqlite3.connect(path, WAIT_FOR_WRITER, isolation_level=None, check_same_thread=False)
+            self._db = sqlite3.connect(
+                f"{real.as_uri()}?immutable=1" if archived else path,
+                WAIT_FOR_WRITER,
+                isolation_level=None,
+                check_same_thread=False,
+                uri=archived,
+            )
         self._seen: int | None = None
-        self._log: str | None = None
+        self._log: Path | None = None
         self._holds_result = False
         try:
-            self._open(create)
+            self._open(create, log)
         except BaseException:
             self.close()
             raise
 
-    def _open(self, create: bool) -> None:
+    def _open(self, create: bool, log: Path) -> None:
         with self._errors_explained():
             self._db.execute("PRAGMA synchronous = FULL")
             if create and self._is_blank():
@@ -88,7 +107,7 @@ class Store:
             if self._pragma("journal_mode = WAL" if create else "journal_mode") == "wal":
                 # FULL would only add a flush of the log to each commit, and must be chosen before one begins.
                 self._db.execute("PRAGMA synchronous = NORMAL")
-                self._log = f"{self.path.resolve()}-wal"
+                self._log = log
 
     def close(self) -> None:
         self._db.close()
@@ -102,7 +121,7 @@ class Store:
     def flush(self) -> None:
         """Wait until the results that have been committed are on the disk."""
         if self._holds_result and self._log:
-            with self._errors_explained(), open(self._log, "rb+", buffering=0) as log:  # noqa: PTH123
+            with self._errors_explained(), self._log.open("rb+", buffering=0) as log:
                 getattr(os, "fdatasync", os.fsync)(log)
         self._holds_result = False
 

@@ -7,7 +7,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict
-from os import PathLike
 from pathlib import Path
 from typing import Any, cast
 
@@ -19,10 +18,8 @@ from basinwise.space.description import carry, describe, rebuild
 from basinwise.study.outcome import Failure, Outcome
 from basinwise.study.record import Record
 from basinwise.study.settings import Settings
-from basinwise.study.store import Row, Store
+from basinwise.study.store import Row, Store, StudyPath, located
 from basinwise.trials import Origin, Trial
-
-StudyPath = str | PathLike[str]
 
 
 class StoredRecord(Record):
@@ -30,7 +27,7 @@ class StoredRecord(Record):
 
     def __init__(self, path: StudyPath, given: tuple[Space, Settings] | None = None) -> None:
         """Given a space and settings, create the study or resume it with them; otherwise only read it."""
-        self.path = Path(path).expanduser().absolute()
+        self.path = located(path)
         self._store = Store(self.path, create=given is not None)
         self._stored_spaces: dict[int, Space] = {}
         self._depth = 0
@@ -44,7 +41,7 @@ class StoredRecord(Record):
     def _open(self, given: tuple[Space, Settings] | None) -> None:
         stored = self._store.settings()
         self._space_id = stored.pop("space", None)
-        self.earlier_budget: int | None = stored.get("budget")
+        budget = stored.get("budget")
         if given:
             space, settings = given
             mended = settings.objective and stored.get("objective") not in (None, {}, settings.objective)
@@ -63,6 +60,10 @@ class StoredRecord(Record):
             raise StudyError(f"the study {self.path} holds nothing yet")
         super().__init__(space, settings)
         self._catch_up()
+        # Opening the study without a budget, as to add a point, must not lose the one that its run had.
+        self.earlier_budget: int | None = budget or next(
+            (t.budget for t in reversed(self.trials) if t.budget), None
+        )
 
     @contextmanager
     def writing(self) -> Iterator[None]:
@@ -165,10 +166,7 @@ class StoredRecord(Record):
             space, numbers = self.space, carried.astype(self.space.dtype, copy=False)
         else:
             space = self._stored_space(row.space)
-        origin = cast(Origin, row.origin)
-        return Trial(
-            row.id, space, numbers, origin, asked=row.asked, budget=row.budget, fresh=bool(row.fresh)
-        )
+        return Trial(row.id, space, numbers, cast(Origin, row.origin), row.budget, bool(row.fresh), row.asked)
 
     def _stored_space(self, number: int) -> Space:
         if number not in self._stored_spaces:

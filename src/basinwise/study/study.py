@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections import deque
 from collections.abc import Iterable
 from contextlib import nullcontext
@@ -11,18 +10,20 @@ from typing import Any, Self
 
 import numpy as np
 
-from basinwise.errors import InputError, StudyError, StudyFinished, whole_number
+from basinwise.errors import BasinwiseError, InputError, StudyError, StudyFinished, whole_number
 from basinwise.space import Array, Constraint, Space, Variables
 from basinwise.strategies import registry
 from basinwise.strategies.protocol import Strategy
+from basinwise.strategies.untried import LISTABLE
 from basinwise.study.capacity import check_fits, most_trials
-from basinwise.study.outcome import Failure, Outcome, outcome_of
+from basinwise.study.outcome import Failure, outcome_of
 from basinwise.study.planner import Planner
 from basinwise.study.record import Record, outcome_in
 from basinwise.study.result import Result, result_of
 from basinwise.study.settings import Settings, checked_budget
 from basinwise.study.stopping import budget_spent
-from basinwise.study.stored import StoredRecord, StudyPath
+from basinwise.study.store import StudyPath
+from basinwise.study.stored import StoredRecord
 from basinwise.study.threads import OneThread
 from basinwise.trials import Trial
 
@@ -54,7 +55,7 @@ class Study:
         starts = [] if start is None else [numbers.tolist() for numbers in checked.starts]
         name = registry.name_of(chosen)
         settings = Settings(direction, seed, name, noisy, budget, starts, objective or {}, notes or {})
-        check_fits(checked, settings.budget)
+        check_fits(checked, settings.budget, most_trials(checked))
         if path is None:
             settings.follow(None)
         self._attach(
@@ -96,7 +97,7 @@ class Study:
         self.capacity = most_trials(record.space)  # where a study without a budget ends
         self._planner: Planner | None = None
         # Limiting the threads would cost a search without linear algebra a tenth of its time.
-        self._threads = OneThread if getattr(strategy, "uses_algebra", True) else nullcontext
+        self._threads = OneThread() if getattr(strategy, "uses_algebra", True) else nullcontext()
         # The variables' own starts are only for a study with nothing to go on.
         own = [] if record.trials else record.space.starts
         self._starts = deque(map(np.array, record.settings.start or own))
@@ -124,7 +125,8 @@ class Study:
 
     @budget.setter
     def budget(self, budget: int | None) -> None:
-        check_fits(self.space, checked := None if budget is None else checked_budget(budget))
+        checked = None if budget is None else checked_budget(budget)
+        check_fits(self.space, checked, self.capacity)
         self.record.update(budget=checked)
 
     def ask(self) -> Trial:
@@ -134,7 +136,7 @@ class Study:
     def ask_many(self, count: int) -> list[Trial]:
         """So many trials to evaluate side by side, or as many as the budget and the space have left."""
         count, record = whole_number("count", count), self.record
-        with record.writing(), self._threads():
+        with record.writing(), self._threads:
             budget = record.settings.budget
             if (count := min(count, (budget or self.capacity) - len(record.trials))) <= 0:
                 full = f"a study of this space can hold no more than {self.capacity:,} trials on this machine"
@@ -142,18 +144,23 @@ class Study:
             # Should the search be interrupted, the next ask rebuilds it from the record.
             planner, self._planner = self._planner or Planner(record, self._strategy), None
             trials = self._ask_starts(planner, count) if self._starts else []
-            trials += planner.ask(count - len(trials)) if len(trials) < count else []
+            trials += planner.ask(count - len(trials))
         self._planner = planner
-        if trials:
-            return trials
-        if self.space.constraints and not any(trial.space is self.space for trial in record.trials):
-            raise InputError(
+        if not trials:
+            raise self._nothing_left()
+        return trials
+
+    def _nothing_left(self) -> BasinwiseError:
+        space = self.space
+        if not space.constraints:
+            return StudyFinished("every point of the space has been tried")
+        if not any(trial.space is space for trial in self.record.trials):
+            return InputError(
                 "no point was found that meets the constraints; if you know one, give it as the start"
             )
-        if self.space.constraints and self.space.floats.any():
-            raise StudyFinished("no further point was found that meets the constraints")
-        allowed = "allowed point" if self.space.constraints else "point"
-        raise StudyFinished(f"every {allowed} of the space has been tried")
+        if space.count > LISTABLE:
+            return StudyFinished("no further point was found that meets the constraints")
+        return StudyFinished("every allowed point of the space has been tried")
 
     def _ask_starts(self, planner: Planner, count: int) -> list[Trial]:
         trials: list[Trial] = []
@@ -164,12 +171,12 @@ class Study:
 
     def tell(self, trial: Trial | int, value: Any, *, seconds: float | None = None) -> Trial:
         """Record what a trial gave. NaN, or anything that is not a number, fails it."""
-        outcome = self._outcome(value)
+        outcome, seconds = outcome_of(value), _checked_seconds(seconds)
         with self.record.writing():
             own = self._own(trial)
             if own.state == "pending":
-                self.record.finish(own, outcome, seconds if seconds is None else float(seconds))
-            elif outcome_in(own) != outcome:
+                self.record.finish(own, outcome, seconds)
+            elif outcome_in(own) != self.record.judged(outcome):
                 was = f"failed ({own.error})" if own.value is None else f"been told {own.value!r}"
                 raise InputError(f"trial {own.id} has already {was}; to record a repeat, use add")
         return own
@@ -180,9 +187,9 @@ class Study:
 
     def add(self, x: Any, value: Any, *, seconds: float | None = None) -> Trial:
         """Record a point that was evaluated elsewhere."""
-        numbers = self._allowed(x)
+        numbers, outcome, seconds = self._allowed(x), outcome_of(value), _checked_seconds(seconds)
         with self.record.writing():
-            return self.tell(self.record.begin([numbers], "added")[0], value, seconds=seconds)
+            return self.record.add(numbers, outcome, seconds)
 
     def result(self) -> Result:
         with self.record.writing():
@@ -196,12 +203,6 @@ class Study:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-    def _outcome(self, value: Any) -> Outcome | Failure:
-        outcome = outcome_of(value)
-        if isinstance(outcome, Outcome) and outcome.value * self.record.settings.sign == -math.inf:
-            return Failure(f"the objective returned {outcome.value}, which nothing could beat")
-        return outcome
 
     def _own(self, trial: Trial | int) -> Trial:
         trials = self.record.trials
@@ -218,3 +219,10 @@ class Study:
         if not self.space.allows(numbers):
             raise InputError(f"the point {x!r} breaks a constraint")
         return numbers
+
+
+def _checked_seconds(seconds: Any) -> float | None:
+    try:
+        return None if seconds is None else float(seconds)
+    except (TypeError, ValueError):
+        raise InputError(f"seconds must be a number, not {seconds!r}") from None

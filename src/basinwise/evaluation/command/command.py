@@ -19,7 +19,7 @@ from basinwise.evaluation.command.run import Run
 from basinwise.evaluation.command.template import ALL_FLAGS, Flag, fill, names_in, render, text_of
 from basinwise.evaluation.processes import Children
 from basinwise.space import Space
-from basinwise.study import Failure, Outcome, Result
+from basinwise.study import Failure, Outcome, Result, outcome_of
 
 BUILT_IN = (ALL_FLAGS, "tmp", "python", "job_dir")
 IN_ONE_PIECE = "; a command in one piece needs a shell: sh -c '...'"
@@ -139,7 +139,7 @@ class Command:
                 margins = [m for each in self._requirements for m in each.margins(run.out.text)]
             except Unreadable as problem:
                 return Evaluation(Failure(f"the command {problem}{run.quote()}"), run.seconds)
-            return Evaluation(Outcome(value, tuple(margins)), run.seconds)
+            return Evaluation(outcome_of(Outcome(value, margins)), run.seconds)
 
     @property
     def measures(self) -> str:

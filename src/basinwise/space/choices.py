@@ -1,0 +1,96 @@
+"""The variables that take one of a few options: Bool and Choice."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable
+from dataclasses import KW_ONLY, dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from basinwise.errors import InputError, unknown
+from basinwise.space.axes import Array, Ranges
+from basinwise.space.intervals import Int
+from basinwise.space.options import StoredObject, distinct_labels, label, revive
+from basinwise.space.variables import Shape, Variable, dims_of, flat, shaped
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Bool(Variable):
+    """True or False; an array of them, given `shape`."""
+
+    shape: Shape = None
+
+    @cached_property
+    def dims(self) -> tuple[int, ...]:
+        return () if self.shape is None else dims_of(self.shape)
+
+    def ranges(self) -> Ranges:
+        ranges = Int(0, 1, shape=self.shape, start=self.start).ranges()
+        return ranges._replace(ordered=~ranges.ordered)
+
+    def value(self, numbers: Any) -> Any:
+        return shaped(numbers.astype(bool), self.dims) if self.dims else bool(numbers)
+
+    def numbers(self, value: Any) -> Array:
+        numbers = flat(value, self.dims)
+        if (wrong := (numbers != 0) & (numbers != 1)).any():
+            raise InputError(f"{numbers[wrong][0]:g} is neither True nor False")
+        return numbers
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Choice(Variable):
+    """One of `options`, which may be any objects. Set `ordered` if neighbours are alike, as sizes are."""
+
+    options: Iterable[Any]
+    _: KW_ONLY
+    ordered: bool = False
+
+    @cached_property
+    def values(self) -> list[Any]:
+        if isinstance(self.options, str | bytes) or not isinstance(self.options, Iterable):
+            raise InputError(f"options must be a list, not {self.options!r}")
+        if isinstance(self.options, set | frozenset):  # a set's order changes between processes
+            return sorted(self.options, key=label)
+        return self.options.tolist() if isinstance(self.options, np.ndarray) else list(self.options)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The options as a study stores them."""
+        return distinct_labels(self.values)
+
+    def ranges(self) -> Ranges:
+        if not self.labels:
+            raise InputError("there are no options to choose from")
+        start = self.start if self.start is ... else self.index(self.start)
+        ranges = Int(0, len(self.values) - 1, start=start).ranges()
+        return ranges._replace(ordered=np.array([bool(self.ordered)]))
+
+    def value(self, numbers: Any) -> Any:
+        option = self.values[index := int(numbers)]
+        return copy.deepcopy(option) if index in self._mutable else option
+
+    @cached_property
+    def _mutable(self) -> set[int]:
+        """Plain data, such as a list of sizes, which an objective might change for all later trials."""
+        containers = (i for i, option in enumerate(self.values) if type(option) in (list, dict, set))
+        return {i for i in containers if not isinstance(revive(self.labels[i]), StoredObject)}
+
+    def numbers(self, value: Any) -> Array:
+        return np.array([self.index(value)], dtype=float)
+
+    def index(self, value: Any) -> int:
+        """The option that is this object, or else that prints as it does, or else that equals it."""
+        for i, option in enumerate(self.values):
+            if option is value:
+                return i
+        if (text := label(value)) in self.labels:
+            return self.labels.index(text)
+        plain = revive(text)
+        for i, stored in enumerate(self.labels):
+            if revive(stored) == plain:
+                return i
+        raise InputError(unknown("option", value, map(str, self.values)))
