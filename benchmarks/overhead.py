@@ -38,6 +38,7 @@ class Match(NamedTuple):
 MATCHES = [
     Match("racos", "zoopt", FLOATS, 1500, 0.5),
     Match("racos", "zoopt", BITS, 1500, 0.5),
+    *(Match("racos", "zoopt", kind[:1] * n, 600, 0.5) for n in (100, 1000) for kind in (FLOATS, BITS)),
     Match("es", "pycma", FLOATS, 1500, 1),
     Match("es vectorized", "pycma", FLOATS, 1500, 0.5),
     Match("auto", "optuna-tpe", FLOATS, 200, 0.5),

@@ -13,8 +13,8 @@ from __future__ import annotations
 
 import math
 import random
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -23,7 +23,8 @@ from basinwise.space import Array, Space
 OVERHANG = 0.05  # a box reaches this share past a float's bound, so that the bound itself gets tried
 
 
-class Box(NamedTuple):
+@dataclass(slots=True)
+class Box:
     """The points that equal `centre`, but for the free coordinates, which range over their intervals."""
 
     centre: Array
@@ -31,13 +32,17 @@ class Box(NamedTuple):
     shrinker: Shrinker
 
     def sample(self) -> Array:
-        point, uniform, options = self.centre.copy(), self.shrinker.random.random, self.shrinker.options
-        for axis, (low, high) in self.free.items():
-            if count := options[axis]:
-                point[axis] = (int(uniform() * count) + 0.5) / count
-            else:
-                point[axis] = low + (high - low) * uniform()
-        return point
+        shrinker, point = self.shrinker, self.centre.copy()
+        uniform, options = shrinker.random.random, shrinker.options
+        again = shrinker.thrifty and bool(self.free)
+        while True:
+            for axis, (low, high) in self.free.items():
+                if not (count := options[axis]):
+                    point[axis], again = low + (high - low) * uniform(), False
+                elif (option := (int(uniform() * count) + 0.5) / count) != point.item(axis):
+                    point[axis], again = option, False
+            if not again:
+                return point
 
     def contains(self, points: Array) -> Array:
         inside = points == self.centre
@@ -52,28 +57,41 @@ class Box(NamedTuple):
         )
 
 
-class _Neighbourhood(dict[int, list[tuple[int, float]]]):
-    """For each axis, the negatives that differ there from one positive: their rows and their coordinates."""
+# The negatives that differ from a positive in one coordinate: their rows, and their values of it.
+_Differing = list[tuple[int, float]]
 
-    def __init__(self, centre: Array, negatives: Array) -> None:
-        self.centre, self._negatives = centre.astype(float), negatives
-        self.distances: list[int] = (negatives != centre).sum(axis=1).tolist()
 
-    def __missing__(self, axis: int) -> list[tuple[int, float]]:
+class _Neighbourhood(dict[int, _Differing]):
+    """Of one positive, by axis, each found when it is first needed."""
+
+    __slots__ = ("_negatives", "centre", "distances")
+
+    def __init__(self, centre: Array, negatives: Array, ones: Array) -> None:
+        self.centre, self._negatives = centre.astype(float, copy=False), negatives
+        self.distances: list[float] = (negatives != centre).dot(ones).tolist()  # sooner than a sum
+
+    def __missing__(self, axis: int) -> _Differing:
         here, column = self.centre.item(axis), self._negatives[:, axis].tolist()
-        return self.setdefault(axis, [(row, there) for row, there in enumerate(column) if there != here])
+        differing = self[axis] = [pair for pair in enumerate(column) if pair[1] != here]
+        return differing
 
 
 class Shrinker:
-    """Learns boxes from the examples it was last shown. In plain Python, as a box takes few numbers."""
+    """Learns boxes from the examples it was last shown. In plain Python, as a box takes few numbers.
 
-    def __init__(self, space: Space, rng: np.random.Generator) -> None:
-        self.random = random.Random(int(rng.integers(2**63)))
-        self.options: list[int] = np.where(
-            space.bits | space.choices, space.levels, 0
-        ).tolist()  # 0 if ordered
-        self._bounds = list(zip(space.lower.tolist(), space.upper.tolist(), strict=True))
-        self._floats: list[bool] = space.floats.tolist()
+    If `thrifty`, it avoids repeats: each axis has its turn to be freed first, and a box of options is
+    sampled without its centre.
+    """
+
+    def __init__(self, space: Space, rng: np.random.Generator, thrifty: bool = False) -> None:
+        self.random, self.thrifty = random.Random(int(rng.integers(2**63))), thrifty
+        unordered = space.bits | space.choices
+        self.options: list[int] = np.where(unordered, space.levels, 0).tolist()  # 0 if ordered
+        self._limits = list(
+            zip(space.lower.tolist(), space.upper.tolist(), space.floats.tolist(), strict=True)
+        )
+        self._first_axes = _axes(space.size, rng, in_turn=thrifty)
+        self._ones = np.ones(space.size, dtype=np.float32)
 
     def show(self, positives: Sequence[Array], negatives: Sequence[Array]) -> None:
         self._positives = positives
@@ -82,51 +100,64 @@ class Shrinker:
 
     def box(self, most_free: int, narrowing: float = 1.0) -> Box:
         """About a random positive. `narrowing` scales how far a free float may reach."""
-        uniform = self.random.random
+        uniform, size = self.random.random, len(self.options)
         chosen = int(uniform() * len(self._positives))
         if chosen not in self._neighbourhoods:
-            self._neighbourhoods[chosen] = _Neighbourhood(self._positives[chosen], self._negatives)
+            self._neighbourhoods[chosen] = _Neighbourhood(
+                self._positives[chosen], self._negatives, self._ones
+            )
         around = self._neighbourhoods[chosen]
 
         # For each negative, how many fixed coordinates shut it out. A copy of the positive cannot be shut
         # out, and is never counted down.
         barriers = around.distances.copy()
         free: dict[int, tuple[float, float]] = {}
-        for axis in self._axes(most_free):
-            differing = around[axis]
-            if self.options[axis]:
-                if differing and any(barriers[row] == 1 for row, _ in differing):
-                    break
+        while len(free) < most_free and len(free) < size:
+            if (axis := int(uniform() * size) if free else next(self._first_axes)) in free:
+                continue
+            if not self.options[axis]:
+                free[axis] = self._interval(axis, around.centre.item(axis), around[axis], barriers, narrowing)
+            elif _can_free(around[axis], barriers):
                 free[axis] = 0.0, 1.0
             else:
-                here = around.centre.item(axis)
-                # A negative is cut off along one of the coordinates in which it differs, each as likely.
-                cuts = [
-                    here + (there - here) * uniform()
-                    for row, there in differing
-                    if uniform() * barriers[row] < 1
-                ]
-                free[axis] = self._interval(axis, here, cuts, narrowing)
-            for row, _ in differing:
-                barriers[row] -= 1
+                break
         return Box(around.centre, free, self)
 
-    def _axes(self, count: int) -> list[int]:
-        size, uniform = len(self.options), self.random.random
-        if 2 * count > size:
-            return self.random.sample(range(size), min(count, size))
-        axes: list[int] = []
-        while len(axes) < count:  # several times quicker, for a few
-            if (axis := int(uniform() * size)) not in axes:
-                axes.append(axis)
-        return axes
-
-    def _interval(self, axis: int, here: float, cuts: list[float], narrowing: float) -> tuple[float, float]:
-        lower, upper = self._bounds[axis]
+    def _interval(
+        self, axis: int, here: float, differing: _Differing, barriers: list[float], narrowing: float
+    ) -> tuple[float, float]:
+        """Frees an ordered coordinate, which takes a barrier from the negatives that differ in it."""
+        (lower, upper, is_float), uniform = self._limits[axis], self.random.random
         reach = 1 + abs(here - 0.5)  # covers a bounded axis, and grows along an endless one
-        if self._floats[axis]:
+        if is_float:
             reach *= narrowing
-        low = max([lower, here - reach, *(cut for cut in cuts if cut < here)])
-        high = min([upper, here + reach, *(cut for cut in cuts if cut > here)])
-        overhang = OVERHANG * (high - low) * self._floats[axis]
-        return low - overhang * (low == lower), high + overhang * (high == upper)
+        low = here - reach if here - reach > lower else lower
+        high = here + reach if here + reach < upper else upper
+        for row, there in differing:
+            # A negative is cut off along one of the coordinates in which it differs, each as likely. A draw
+            # that picks this one is itself uniform, and so places the cut as well.
+            if (draw := uniform() * barriers[row]) < 1 and low < (cut := here + (there - here) * draw) < high:
+                low, high = (cut, high) if there < here else (low, cut)
+            barriers[row] -= 1
+        if is_float and (low == lower or high == upper):
+            overhang = OVERHANG * (high - low)
+            return low - overhang * (low == lower), high + overhang * (high == upper)
+        return low, high
+
+
+def _axes(size: int, rng: np.random.Generator, in_turn: bool) -> Iterator[int]:
+    rounds = 1 + 256 // size  # NumPy draws so many numbers as soon as a few
+    while True:
+        block = np.tile(np.arange(size), (rounds, 1))
+        yield from (
+            (rng.permuted(block, axis=1) if in_turn else rng.choice(size, block.shape)).ravel().tolist()
+        )
+
+
+def _can_free(differing: _Differing, barriers: list[float]) -> bool:
+    """Frees an unordered coordinate, unless it is the last barrier to some negative."""
+    for row, _ in differing:
+        barriers[row] -= 1
+        if not barriers[row]:
+            return False
+    return True

@@ -17,6 +17,7 @@ from basinwise.strategies.protocol import Task
 
 TAIL = 1.5  # of the Pareto law of M, which is then 1 in two boxes of three, and over 4 in one of eleven
 MOST_UNCERTAIN = 32
+GROWTH = 0.4  # of M, for each box in a row that gave a known point
 # A float's reach is narrowed by a random factor, so that it is refined at every scale. The mean of the
 # factor's -log rises by one for each so many evaluations a variable, from broad moves first, up to a limit.
 EVALUATIONS_A_DEPTH, MOST_DEPTH = 10, 4
@@ -56,25 +57,32 @@ class CoordinateShrinking:
     """Algorithm 2, on any kind of variable: a box about one positive, free in at most `uncertain` (M) axes.
 
     With `uncertain=None`, M is drawn anew for each box: mostly 1 or 2, but with a heavy tail, so that a
-    point's neighbours never run out.
+    point's neighbours never run out. If `thrifty`, the axes take turns to be freed, and a box of
+    options is sampled without the positive.
     """
 
     uncertain: int | None = 2
+    thrifty: bool = False
 
     def __post_init__(self) -> None:
         if self.uncertain is not None:
             whole_number("uncertain", self.uncertain)
 
     def learner(self, task: Task) -> Learner:
-        shrinker = Shrinker(task.space, task.rng)
-        chance, evaluations_a_depth = shrinker.random, EVALUATIONS_A_DEPTH * max(1, task.space.size)
+        shrinker = Shrinker(task.space, task.rng, self.thrifty)
+        uniform, evaluations_a_depth = shrinker.random.random, EVALUATIONS_A_DEPTH * max(1, task.space.size)
+        rarest = MOST_UNCERTAIN**-TAIL
 
         def boxes(examples: Examples) -> Iterator[Region]:
             shrinker.show(examples.positives, examples.negatives)
+            depth = min(task.history.size / evaluations_a_depth, MOST_DEPTH)
+            misses, remaining = 0, None
             while True:
-                most_free = self.uncertain or min(chance.paretovariate(TAIL), MOST_UNCERTAIN)
-                depth = min(task.history.size / evaluations_a_depth, MOST_DEPTH)
-                yield shrinker.box(int(most_free), narrowing=chance.random() ** depth)
+                # If no trial has come of the last box, it gave a known point.
+                before, remaining = remaining, task.remaining
+                misses = misses + 1 if before == remaining else 0
+                pareto = (rarest + (1 - rarest) * uniform()) ** (-1 / TAIL)
+                yield shrinker.box(self.uncertain or int(pareto * (1 + GROWTH * misses)), uniform() ** depth)
 
         return boxes
 

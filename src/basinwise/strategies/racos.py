@@ -29,6 +29,5 @@ class Racos:
         return self._general().start(task)
 
     def _general(self) -> SAC:
-        return SAC(
-            CoordinateShrinking(self.uncertain), self.balance, self.samples, quantile=0, sequential=True
-        )
+        classifier = CoordinateShrinking(self.uncertain, thrifty=True)
+        return SAC(classifier, self.balance, self.samples, quantile=0, sequential=True)

@@ -3,13 +3,15 @@ Discrete Domains". Label the best of a sample positive, learn a region that hold
 
 from __future__ import annotations
 
+import bisect
 import itertools
 import math
+import random
 from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +21,7 @@ from basinwise.strategies.classifiers import Classifier, CoordinateShrinking, Ex
 from basinwise.strategies.estimators import Estimator
 from basinwise.strategies.protocol import Search, Step, Task
 
-REDRAWS = 4
+REDRAWS = 16
 PATIENCE = 5  # evaluations a variable without a gain, by which nearly every single change has been tried
 
 
@@ -77,48 +79,47 @@ def as_classifier(classifier: Any) -> Classifier:
     return classifier if isinstance(classifier, Classifier) else Estimator(classifier)
 
 
-class _Sample(NamedTuple):
-    """Sorts best first, and the newest of equals first, which lets a search drift across a plateau."""
-
-    value: float
-    age: int
-    point: Array
+# A value, an age and a point. It sorts best first, and the newest of equals first, which lets a search drift
+# across a plateau.
+_Sample = tuple[float, int, Array]
 
 
 class _SacSearch:
     """The loop. Its two subclasses differ in which samples they learn from, and when."""
 
-    def __init__(self, settings: SAC, task: Task) -> None:
+    def __init__(self, settings: SAC, task: Task, redraws: int) -> None:
         self.settings, self.task, self._size = settings, task, int(settings.samples)
+        self._redraws = redraws  # of a point that is known
         self._quota = max(1, round(settings.quantile * self._size))
         self._learn = as_classifier(settings.classifier).learner(task)
         self._regions: Iterator[Region] | None = None
         self._training: list[_Sample] = []
-        self._arrived: list[_Sample] = []
         self._failures: deque[Array] = deque(maxlen=self._size)  # the latest stay negative examples
         self._ages = itertools.count(0, -1)
+        self._uniform = random.Random(int(task.rng.integers(2**63))).random  # quicker than NumPy for one
         self._rows_read = 0
 
-    def _read_history(self) -> None:
+    def _new_samples(self) -> list[_Sample]:
         """Every finished trial is a sample, whoever proposed it."""
-        history = self.task.history
-        for row in range(self._rows_read, history.size):
-            self._arrived.append(_Sample(history.values.item(row), next(self._ages), history.points[row]))
-            if self._arrived[-1].value == math.inf:
-                self._failures.append(history.points[row])
-        self._rows_read = history.size
+        history, samples = self.task.history, []
+        while (row := self._rows_read) < history.size:
+            value, point = history.values.item(row), history.points[row]
+            samples.append((value, next(self._ages), point))
+            if value == math.inf:
+                self._failures.append(point)
+            self._rows_read += 1
+        return samples
 
     def _classify(self, generation: int, most_by_quantile: int) -> None:
         """Lines 4 and 5. Ties with the threshold are positive, since sign(0) = +1; failures never are."""
-        schedule, candidates = self.settings.thresholds, self._training
+        schedule, (values, _, points) = self.settings.thresholds, zip(*self._training, strict=True)
         if schedule is None:
-            threshold, candidates = candidates[self._quota - 1].value, candidates[:most_by_quantile]
+            threshold, values = values[self._quota - 1], values[:most_by_quantile]
         else:
             threshold = schedule[min(generation, len(schedule)) - 1]
-        positives = sum(sample.value <= threshold and sample.value < math.inf for sample in candidates)
+        positives = min(bisect.bisect_right(values, threshold), bisect.bisect_left(values, math.inf))
         self._regions = None
         if positives:
-            points = [sample.point for sample in self._training]
             regions = self._learn(
                 Examples(points[:positives], [*points[positives:], *self._failures], threshold)
             )
@@ -126,20 +127,22 @@ class _SacSearch:
 
     def _draw(self) -> Array:
         """Line 8. Without a positive, or with an empty region, the whole space is all there is."""
-        point = None
-        if self._regions is not None and self.task.rng.random() < self.settings.balance:
-            point = self._draw_inside(self._regions)
-        return self.task.space.sample(self.task.rng, 1)[0] if point is None else point
-
-    def _draw_inside(self, regions: Iterator[Region]) -> Array | None:
-        return next(regions).sample()
+        task, regions, point = self.task, self._regions, None
+        if regions is not None and self._uniform() < self.settings.balance:
+            point, redraws = next(regions).sample(), self._redraws
+            while redraws and point is not None and task.known(point):
+                point, redraws = next(regions).sample(), redraws - 1
+        return task.space.sample(task.rng, 1)[0] if point is None else point
 
 
 class _ByGenerations(_SacSearch):
-    _generation = 0
+    def __init__(self, settings: SAC, task: Task) -> None:
+        super().__init__(settings, task, redraws=0)
+        self._generation = 0
+        self._arrived: list[_Sample] = []
 
     def step(self) -> Step:
-        self._read_history()
+        self._arrived += self._new_samples()
         if len(self._arrived) >= self._size:
             generation, self._arrived = sorted(self._arrived)[: self._size], []
             if self.settings.elitist and self._training and self._training[0] < generation[0]:
@@ -150,32 +153,29 @@ class _ByGenerations(_SacSearch):
         point = self._draw()
         value = yield point
         if self.task.history.size == self._rows_read:  # answered for free, yet one of the generation
-            self._arrived.append(_Sample(value, next(self._ages), self.task.space.snap(point)))
+            self._arrived.append((value, next(self._ages), self.task.space.snap(point)))
 
 
 class _Sequential(_SacSearch):
-    _last_gain = 0
+    def __init__(self, settings: SAC, task: Task) -> None:
+        # The driver would answer a known point for free, but it is several times quicker to draw again.
+        super().__init__(settings, task, redraws=0 if task.space.floats.all() else REDRAWS)
+        self._patience = PATIENCE * task.space.size + 2 * self._size
+        self._last_gain = 0
 
     def step(self) -> Step:
-        self._read_history()
-        if self._arrived and len(self._training) + len(self._arrived) >= self._size:
-            arrived, self._arrived = sorted(self._arrived), []
-            if not self._training or arrived[0].value < self._training[0].value:
+        training, size, changed = self._training, self._size, False
+        for sample in self._new_samples():
+            if len(training) < size or sample[0] < training[0][0]:
                 self._last_gain = self._rows_read
-            if not self._training or arrived[0] < self._training[-1] or arrived[-1].value == math.inf:
-                self._training = sorted(self._training + arrived)[: self._size]
-                # Only the newest of equals are positive: a crowd would cross a plateau more slowly.
-                self._classify(self._rows_read // self._size, most_by_quantile=self._quota)
+            if len(training) < size or sample < training[-1] or sample[0] == math.inf:
+                bisect.insort(training, sample)
+                del training[size:]
+                changed = len(training) == size
+        if changed:
+            # Only the newest of equals are positive: a crowd would cross a plateau more slowly.
+            self._classify(self._rows_read // size, most_by_quantile=self._quota)
         # At a local optimum, forget the examples: the next m points, drawn about it, take their place.
-        if self._rows_read - self._last_gain > PATIENCE * self.task.space.size + 2 * self._size:
-            self._training = []
+        if self._rows_read - self._last_gain > self._patience:
+            training.clear()
         yield self._draw()
-
-    def _draw_inside(self, regions: Iterator[Region]) -> Array | None:
-        """The driver would answer a known point for free, but it is several times quicker to draw again."""
-        for region in itertools.islice(regions, REDRAWS):
-            for _ in range(REDRAWS):
-                point = region.sample()
-                if point is None or not self.task.known(point):
-                    return point
-        return point
