@@ -33,6 +33,11 @@ def test_the_command_runs_only_with_a_budget_and_its_probes_are_kept(basinwise, 
     assert "2 of 3 parameters matter" in Path("s.html").read_text(encoding="utf-8")
 
 
+def test_an_option_that_is_an_object_goes_into_json_by_its_name(basinwise):
+    bw.minimize(lambda x: x["f"](-1), {"f": bw.Choice([abs])}, study="s.db")
+    assert json.loads(basinwise("explain s.db --json").out)["x"] == {"f": "<abs>"}
+
+
 @pytest.mark.parametrize(
     ("line", "cause"),
     [

@@ -27,7 +27,7 @@ from basinwise.landscape.probes.prober import Prober
 from basinwise.space import Array, Choice
 from basinwise.space.options import StoredObject
 from basinwise.study import Result, Study, load
-from basinwise.study.stored import StudyPath
+from basinwise.study.store import StudyPath
 from basinwise.study.threads import OneThread
 from basinwise.trials import Trial
 

@@ -49,9 +49,10 @@ class Parameter:
 
 def parameters_of(space: Space) -> dict[str, Parameter]:
     """Those that are free to vary."""
-    owners = {name: slot.variable for slot in space.layout.slots.values() for name in slot.names()}
     limits = zip(space.ranges.low.tolist(), space.ranges.high.tolist(), space.levels.tolist(), strict=True)
-    return {name: Parameter(owners[name], *each) for name, each in zip(space.names, limits, strict=True)}
+    return {
+        name: Parameter(space.scalars[name], *each) for name, each in zip(space.names, limits, strict=True)
+    }
 
 
 def options(values: list[Any]) -> str:

@@ -53,7 +53,6 @@ def record_sheet(record: Record, sheet: Sheet, mark: str | None) -> str:
 class _Recorder:
     def __init__(self, record: Record, sheet: Sheet, mark: str | None) -> None:
         self._record, self._space, self._sheet, self._mark = record, record.space, sheet, mark
-        self._slots = {name: slot for slot in record.space.layout.slots.values() for name in slot.names()}
         self._cells = [text for row in sheet.rows for text in row.settings.values()]
         results = [row.result for row in sheet.rows]
         self._results = Numbers(results, self._cells, sheet.separator, mark)
@@ -109,7 +108,7 @@ class _Recorder:
         return trial
 
     def _agrees(self, name: str, text: str, asked: Any) -> bool:
-        variable = self._slots[name].variable
+        variable = self._space.scalars[name]
         if isinstance(variable, Choice | Bool):
             return _spells(text, asked)
         return shows(text, asked, whole=isinstance(asked, int))

@@ -16,8 +16,9 @@ DETAILS = ("state", "error", "seconds", "constraints")
 
 def headings(space: Space) -> dict[str, str]:
     """The heading of each scalar in a point. One named like the sheet's own columns gets "x." before it."""
-    names = [name for slot in space.layout.slots.values() for name in slot.names()]
-    return {name: f"x.{name}" if name.lower() in (TRIAL, RESULT, *DETAILS) else name for name in names}
+    return {
+        name: f"x.{name}" if name.lower() in (TRIAL, RESULT, *DETAILS) else name for name in space.scalars
+    }
 
 
 def settings_of(trial: Trial) -> dict[str, Any]:

@@ -62,9 +62,9 @@ class Survey:
             key=lambda effect: (ORDER[effect.verdict], 0 if math.isnan(effect.size) else -effect.size)
         )
         # A variable with one value is no coordinate, but may be asked about.
-        x = self._evidence.space.flatten(self._evidence.space.decode(self._evidence.numbers({})))
-        slots = self._evidence.space.layout.slots.values()
-        fixed = {name for slot in slots for name in slot.names()} - set(self._evidence.space.names)
+        space = self._evidence.space
+        x = space.flatten(space.decode(self._evidence.numbers({})))
+        fixed = space.scalars.keys() - set(space.names)
         effects += [
             Effect(0, 0, 0, "negligible", name=n, best=x.get(n), note="it has one value")
             for n in sorted(fixed)

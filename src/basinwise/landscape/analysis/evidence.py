@@ -19,11 +19,10 @@ from basinwise.landscape.analysis.scatter import Scatter
 from basinwise.models.groups import grouped
 from basinwise.space import Array
 from basinwise.study import Result
-from basinwise.trials import Trial, key_of
+from basinwise.trials import LARGEST_VALUE, Trial, key_of
 
 CENTRE = 0  # its row
 ROUNDING = 1e-12  # a relative difference that the order of a sum can explain
-OVERFLOW = 1e100  # a value that is worse by more stands for a failure, and its square would overflow
 
 
 class Table(NamedTuple):
@@ -59,7 +58,8 @@ class Evidence(Frame):
         super().__init__(result.space, centre, [t for t in trials if t.id < since], result.settings.sign)
         self.ranked, self._declared_noisy, self._since = ranked, result.settings.noisy, since
         self.first_losses = np.array([trial.loss(self.sign) for trial in trials[: 10 + 2 * self.space.size]])
-        self._ceiling = math.inf if ranked else abs(centre.loss(self.sign)) * 2 + OVERFLOW
+        # A value that is worse by more stands for a failure, and its square would overflow.
+        self._ceiling = math.inf if ranked else abs(centre.loss(self.sign)) * 2 + LARGEST_VALUE
         self._rows = {self.key(centre.numbers): CENTRE}
         self._points = [self.centre]
         self._trial_rows: list[int] = []

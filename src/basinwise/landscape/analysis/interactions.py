@@ -122,8 +122,9 @@ class PairSurvey:
         order = np.lexsort((-sizes, ~hinted, ~matters))[: min(hinted.sum(), matters.sum() + MOST_LISTED)]
         pairs = {(indices[first[at]], indices[second[at]]) for at in order}.union(self.measured)
         listed = [self._interaction(pair, found) for pair in sorted(pairs) if (found := self.finding(pair))]
-        names = [name for slot in self.evidence.space.layout.slots.values() for name in slot.names()]
-        return Interactions(names, listed, *self._rest(PairTable(indices, cells), pairs))
+        return Interactions(
+            self.evidence.space.scalars, listed, *self._rest(PairTable(indices, cells), pairs)
+        )
 
     def _interaction(self, pair: Pair, finding: Finding) -> Interaction:
         one, other = (self.evidence.parameters[index] for index in pair)

@@ -73,7 +73,6 @@ def parameters_of(space: Space, centre: Array, allows: Callable[[int, float], bo
     levels = space.axes.points(
         np.where(listed, space.ranges.low + steps * space.ranges.step, space.axes.numbers(centre))
     )
-    variables = {name: slot.variable for slot in space.layout.slots.values() for name in slot.names()}
 
     found, notes = [], []
     for index in range(space.size):
@@ -91,7 +90,7 @@ def parameters_of(space: Space, centre: Array, allows: Callable[[int, float], bo
 
     parameters = []
     for index, (name, places) in enumerate(zip(space.names, found, strict=True)):
-        variable = variables[name]
+        variable = space.scalars[name]
         numeric = "log" if space.ranges.log[index] else "linear"
         scale: Any = "options" if isinstance(variable, Choice | Bool) else numeric
         ordered, continuous = bool(space.ranges.ordered[index]), bool(space.floats[index])
