@@ -17,10 +17,12 @@ from sklearn.utils import Tags, check_random_state, get_tags
 from sklearn.utils._param_validation import HasMethods, Interval
 
 from basinwise.errors import InputError, StudyFinished
+from basinwise.evaluation.schedule import MOST_FAILURES
 from basinwise.integrations.sklearn_space import Candidates
 from basinwise.study import Study
+from basinwise.trials import Trial
 
-MOST_FAILURES = 20  # with no success among so many candidates, the fault is not in their parameters
+UNFORMATTED = "unformatted"
 NO_METRIC = "with several metrics, set refit to the name of the one that the search should maximise"
 
 
@@ -101,17 +103,13 @@ class SearchCV(BaseSearchCV):
                 for trial in trials:
                     study.fail(trial, str(error).strip().splitlines()[-1])
                 continue
-            metric = "score" if "mean_test_score" in results else self.refit
-            if f"mean_test_{metric}" not in results:
-                raise InputError(NO_METRIC)
-            splits = sum(bool(re.fullmatch(rf"split\d+_test_{re.escape(metric)}", key)) for key in results)
-            for row, trial in enumerate(trials, -len(trials)):
-                seconds = splits * (results["mean_fit_time"][row] + results["mean_score_time"][row])
-                study.tell(trial, results[f"mean_test_{metric}"][row], seconds=seconds)
+            _, splits, fits, _ = results[UNFORMATTED]
+            self._tell(study, trials, fits[-len(trials) * splits :], splits)
             # Folds run side by side first, since candidates chosen one at a time are chosen best.
             batch, scored = math.ceil(effective_n_jobs(self.n_jobs) / splits), True
         if not scored:
             raise failures[0]
+        results.update(super()._format_results(*results.pop(UNFORMATTED)))  # `fit` keeps this very dict
         self.result_ = study.result()
         if failures:
             failed = [trial for trial in self.result_.trials if trial.state == "failed"]
@@ -121,6 +119,22 @@ class SearchCV(BaseSearchCV):
                 FitFailedWarning,
                 stacklevel=2,
             )
+
+    def _format_results(
+        self, candidate_params: Any, n_splits: int, out: Any, more_results: Any = None
+    ) -> dict:
+        """Put off to the end: scikit-learn would tabulate every candidate again after each batch."""
+        return {UNFORMATTED: (candidate_params, n_splits, out, more_results)}
+
+    def _tell(self, study: Study, trials: list[Trial], fits: list[Any], splits: int) -> None:
+        """`fits` are the trials' own, one for each fold."""
+        table = super()._format_results([{}] * len(trials), splits, fits)
+        metric = "score" if "mean_test_score" in table else self.refit
+        if f"mean_test_{metric}" not in table:
+            raise InputError(NO_METRIC)
+        for row, trial in enumerate(trials):
+            seconds = splits * (table["mean_fit_time"][row] + table["mean_score_time"][row])
+            study.tell(trial, table[f"mean_test_{metric}"][row], seconds=seconds)
 
     def _new_study(self, candidates: Candidates) -> Study:
         seed = self.random_state

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import graphlib
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -38,6 +39,10 @@ class Slot:
     place: int | slice
     needs: dict[Slot, Array] = field(default_factory=dict)
 
+    @property
+    def first(self) -> int:
+        return self.place.start if isinstance(self.place, slice) else self.place
+
     def names(self) -> list[str]:
         """Of its scalars."""
         return self._names
@@ -66,14 +71,14 @@ class Layout:
                 with about(slot.name):
                     slot.needs = self._needs(slot.variable.when)
         self.conditional = self._parents_first()
+        self._gates = self._shared_conditions()
 
     def active(self, numbers: Array) -> Array:
         """Which of these numbers belong to variables whose conditions hold."""
         active = np.ones(numbers.shape, dtype=bool)
-        for slot in self.conditional:
-            for parent, wanted in slot.needs.items():
-                holds = active[..., parent.place] & (numbers[..., parent.place, None] == wanted).any(-1)
-                active[..., slot.place] &= holds[..., None] if slot.variable.dims else holds
+        for parent, wanted, places in self._gates:
+            holds = active[..., parent] & (numbers[..., parent, None] == wanted).any(-1)
+            active[..., places] &= holds[..., None]
         return active
 
     def _needs(self, when: object) -> dict[Slot, Array]:
@@ -97,6 +102,15 @@ class Layout:
                 raise InputError(f"in when, for {name!r}, {error}") from None
             needs[self.slots[name]] = np.unique(numbers)
         return needs
+
+    def _shared_conditions(self) -> list[tuple[int | slice, Array, Array]]:
+        """Each condition once: the parent's place, the numbers wanted there, and the places that it gates."""
+        gated: dict[tuple[Slot, tuple[float, ...]], list[int]] = defaultdict(list)
+        for slot in self.conditional:
+            for parent, wanted in slot.needs.items():
+                gated[parent, tuple(wanted)] += range(slot.first, slot.first + math.prod(slot.variable.dims))
+        # A condition is first met at a child, which comes after its parent and so after the parent's own.
+        return [(parent.place, np.array(wanted), np.array(at)) for (parent, wanted), at in gated.items()]
 
     def _parents_first(self) -> list[Slot]:
         graph = {slot: list(slot.needs) for slot in self.slots.values() if slot.needs}

@@ -121,7 +121,7 @@ class Space:
         slots: Iterable = self.layout.slots.values()
         if self.layout.conditional:
             active = self.layout.active(numbers)
-            slots = [slot for slot in slots if not slot.needs or active[slot.place].all()]
+            slots = [slot for slot in slots if not slot.needs or active[slot.first]]
         return {slot.name: slot.variable.value(numbers[slot.place]) for slot in slots}
 
     def encode(self, x: Any, complete: bool = True) -> Array:
