@@ -17,7 +17,9 @@ from basinwise.strategies.protocol import Task
 
 TAIL = 1.5  # of the Pareto law of M, which is then 1 in two boxes of three, and over 4 in one of eleven
 MOST_UNCERTAIN = 32
-GROWTH = 0.4  # of M, for each box in a row that gave a known point
+# M grows by so much for each box in a row that gave no trial. Then it starts again, since a constraint may
+# be what refuses the points, and small moves break it least.
+GROWTH, MOST_MISSES = 0.4, 12
 # A float's reach is narrowed by a random factor, so that it is refined at every scale. The mean of the
 # factor's -log rises by one for each so many evaluations a variable, from broad moves first, up to a limit.
 EVALUATIONS_A_DEPTH, MOST_DEPTH = 10, 4
@@ -78,9 +80,9 @@ class CoordinateShrinking:
             depth = min(task.history.size / evaluations_a_depth, MOST_DEPTH)
             misses, remaining = 0, None
             while True:
-                # If no trial has come of the last box, it gave a known point.
+                # Any trial that came of the last box has lessened what remains.
                 before, remaining = remaining, task.remaining
-                misses = misses + 1 if before == remaining else 0
+                misses = (misses + 1) % MOST_MISSES if before == remaining else 0
                 pareto = (rarest + (1 - rarest) * uniform()) ** (-1 / TAIL)
                 yield shrinker.box(self.uncertain or int(pareto * (1 + GROWTH * misses)), uniform() ** depth)
 
