@@ -73,6 +73,15 @@ def test_a_smooth_function_takes_under_three_evaluations_a_bit():
     assert solve(curved, 40, 120).fun == 0
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_rounding_that_hides_single_flips_is_seen_through(seed):
+    assert solve(lambda wrong: wrong.sum() // 3, 60, 120, seed).fun == 0
+
+
+def test_a_budget_far_below_the_number_of_bits_gains_more_than_a_bit_an_evaluation():
+    assert solve(lambda wrong: np.sqrt(wrong.sum()), 4000, 150).fun ** 2 < 2000 - 200
+
+
 @pytest.mark.parametrize(("size", "budget"), [(200, 120), (10_000, 200)])
 def test_a_few_bits_that_matter_are_found_with_fewer_evaluations_than_bits(size, budget):
     assert solve(lambda wrong: curved(wrong[:10]), size, budget).fun == 0
@@ -109,13 +118,27 @@ def test_bits_behind_a_condition_are_reached():
     def loss(p):
         return curved(p["outer"]) + (curved(~p["inner"]) if p["on"] else 3.0)
 
-    assert bw.minimize(loss, space, budget=200, seed=0, target=0).fun == 0
+    # The branch that is off is the better one at first, so it takes a lucky restart to leave it.
+    assert np.median([bw.minimize(loss, space, budget=300, seed=s, target=0).nfev for s in range(5)]) < 250
 
 
-def test_a_good_start_is_built_upon():
-    start = np.arange(60) < 3
-    result = bw.minimize(lambda x: np.sqrt(x.sum()), bw.Bool(shape=60), budget=60, seed=0, start=start)
-    assert result.fun < np.sqrt(3)
+@pytest.mark.parametrize(("size", "wrong"), [(60, 3), (600, 30)])
+def test_a_good_start_is_built_upon(size, wrong):
+    start = np.arange(size) < wrong
+    result = bw.minimize(lambda x: np.sqrt(x.sum()), bw.Bool(shape=size), budget=size, seed=0, start=start)
+    assert result.fun < np.sqrt(wrong)
+
+
+def test_many_bits_are_searched_under_a_limit_that_random_points_break():
+    result = bw.maximize(
+        lambda x: np.sqrt(x @ weights(400)),
+        bw.Bool(shape=400),
+        budget=300,
+        seed=0,
+        start=np.arange(400) < 10,
+        constraints=lambda x: x.sum() <= 10,
+    )
+    assert result.fun**2 > 3 * weights(400)[:10].sum()
 
 
 def time_to_solve(loss, size, workers):

@@ -14,7 +14,10 @@ from scipy.linalg import lapack
 from basinwise.space import Array
 
 STRIDE = 0.3  # the longest step in the logarithm of a setting
-PULL = 0.2  # of the prior on each logarithm: weak, since bits differ in effect by orders of magnitude
+PULL = 0.2  # of the prior on the logarithm of each common setting
+# Of the inverse gamma prior on a bit's own rate. A bit may matter far more than the others, but one that has
+# done nothing so far is written off only slowly: it may be waiting for another.
+SHAPE = 0.6
 LEAST_NUGGET = -14.0  # a logarithm; it keeps the covariance positive definite
 
 
@@ -55,7 +58,7 @@ class HammingProcess:
         slopes = np.array([by_rate[:-1].sum(), by_rate[-1], by_nugget])
         self._common += STRIDE * np.tanh((slopes - PULL * (self._common - self._usual)) / 2)
         self._common[2] = max(self._common[2], LEAST_NUGGET)
-        self._own += STRIDE * np.tanh((by_rate[:-1] - PULL * self._own) / 2)
+        self._own += STRIDE * np.tanh((by_rate[:-1] + SHAPE * np.expm1(-self._own)) / 2)
 
 
 def similarity(left: Array, right: Array) -> Array:

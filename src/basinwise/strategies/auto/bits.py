@@ -17,13 +17,15 @@ from basinwise.strategies.searches.bits.guided import Guided
 from basinwise.strategies.searches.bits.linkage import Linkage
 from basinwise.strategies.searches.bits.plateau import Plateau
 from basinwise.strategies.searches.bits.survey import Survey
+from basinwise.strategies.searches.bits.trend import Trend, follow_in_groups
 
 MOST_MODELLED = 256  # bits; beyond that a model costs too much and sees too little
-FIRST_POINTS = 11  # spread out, for the guided descent to start from
+FIRST_POINTS = 11  # spread out, to show ties and for the models to start from
 PLATEAU_PATIENCE = 200  # at least; a step that needs five bits right at once takes about so long
 LONGEST_REPLAY = 10_000  # evaluations
 # In evaluations for each bit:
 SHORTEST_TURN = 4
+TREND_PATIENCE = 0.5
 DESIGN = 8  # what learning the pairs typically takes
 
 
@@ -36,18 +38,23 @@ def plan(task: Task) -> Plan:
 
     # Structure that a few evaluations can show has a search of its own.
     survey = Survey(task, spare)
-    additive = (task.remaining > size or not guided) and (yield from survey.additive())
+    additive = task.remaining > size and (yield from survey.additive())
     bisection = Bisection(task, additive=True)
     for _ in range(0 if additive else min(FIRST_POINTS, task.budget // 4) - history.size):
         yield draw(task)
-    plateau, few_matter = None, False
+    plateau, few_matter, order = None, False, task.rng.permutation(size)
     if (yield from survey.flat()):
         plateau, patience = Plateau(task), max(SHORTEST_TURN * size, PLATEAU_PATIENCE)
         yield from _while_improving(task, plateau.step, min(patience, task.remaining // 4))
-    elif additive:
-        yield from bisection.run(survey.parts, spare)
-    elif not guided or (yield from survey.mostly_idle()):
-        few_matter = yield from _screen(task, spare)
+    elif not (additive and (yield from bisection.run(survey.parts, spare))):
+        if guided and survey.coarse() and (yield from survey.lopsided()):
+            yield from _while_improving(
+                task, Trend(task, np.arange(size)).step, FIRST_POINTS + TREND_PATIENCE * size
+            )
+        if (yield from survey.mostly_idle()):
+            few_matter = yield from _screen(task, spare)
+        elif not guided and began < size and (yield from survey.lopsided()):
+            order = yield from follow_in_groups(task)
     if guided:
         for _ in range(SHORTEST_TURN * size):
             yield guided.step()
@@ -60,7 +67,7 @@ def plan(task: Task) -> Plan:
         turn = max(SHORTEST_TURN * size, min(history.size // 3, LONGEST_REPLAY))
         if guided:
             yield from _while_improving(task, guided.step, turn)
-        yield from anneal(task, turn)
+        yield from anneal(task, order, turn)
         if plateau:
             yield from _while_improving(task, plateau.step, turn)
         elif few_matter:
@@ -85,7 +92,7 @@ def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:
     return True
 
 
-def _while_improving(task: Task, step: Callable[[], Step], patience: int) -> Plan:
+def _while_improving(task: Task, step: Callable[[], Step], patience: float) -> Plan:
     """Steps, until so many in a row have not bettered the best point."""
     best, stalled = task.history.best_value, 0
     while stalled < patience:

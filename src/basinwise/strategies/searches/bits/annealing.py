@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
+from basinwise.space import Array
 from basinwise.strategies.protocol import Plan, Step, Task
 from basinwise.strategies.searches.bits.cube import allowed_move
 from basinwise.strategies.searches.bits.walk import Walk
@@ -12,13 +13,9 @@ HOT, COLD = 0.35, 0.12  # temperatures, in units of a small effect
 SMALL = 0.3  # a low quantile of the flips' effects, since penalties may make up the high ones
 
 
-def anneal(task: Task, length: int) -> Plan:
+def anneal(task: Task, order: Array, length: int) -> Plan:
     """From the best point, cooling over so many steps, or over what is left of the budget."""
-    walk, order, length = (
-        Walk(task),
-        task.rng.permutation(task.space.size),
-        max(1, min(length, task.remaining)),
-    )
+    walk, length = Walk(task), max(1, min(length, task.remaining))
     effects = np.zeros(task.space.size)
 
     def flip(bit: int, slack: float) -> Step:

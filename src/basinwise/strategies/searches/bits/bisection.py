@@ -9,13 +9,16 @@ from __future__ import annotations
 import heapq
 import itertools
 import math
+from collections.abc import Generator
 
 import numpy as np
 
 from basinwise.space import Array
-from basinwise.strategies.protocol import Plan, Step, Task
-from basinwise.strategies.searches.bits.cube import Spare, rounding, visit, waiting
+from basinwise.strategies.protocol import Step, Task
+from basinwise.strategies.searches.bits.cube import Spare, point_of, rounding, values_at, visit, waiting
 from basinwise.strategies.searches.bits.walk import Walk
+
+CHECKS = (3, 12)  # after so many splits a sum is evaluated, since coarse values can seem to add up by chance
 
 
 class Bisection:
@@ -26,17 +29,28 @@ class Bisection:
         self._first_value = self._walk.at.value
         self.idle = np.zeros(task.space.size, bool)  # in a group that had no effect
 
-    def run(self, groups: list[Array], spare: Spare) -> Plan:
+    def run(self, groups: list[Array], spare: Spare) -> Generator[Step, None, bool]:
+        """Returns False early if the bits were said to add up, and prove not to."""
         for group in groups:
             if len(group):
                 yield self._test(group)
-        while self._task.remaining > 1:  # the last evaluation is for the sum of the moves
+        checks = list(CHECKS) if self._additive else []
+        for splits in itertools.count():
+            if self._task.remaining <= 1:  # the last evaluation is for the sum of the moves
+                break
+            at = self._walk.at
+            if checks and splits >= checks[0] and not self._task.known(point_of(at.bits)):
+                del checks[0]
+                (value,) = yield from values_at(self._task, [at.bits], spare)
+                if abs(value - at.value) > rounding(self._first_value, at.value):
+                    return False
             yield from waiting(self._task, lambda: bool(self._groups) or not self._running, spare)
             if not self._groups:
                 break
             _, _, group, rise = heapq.heappop(self._groups)
             yield self._test(group[: len(group) // 2], group[len(group) // 2 :], rise)
         yield visit(self._walk.at.bits)
+        return True
 
     def _test(self, half: Array, other: Array | None = None, together: float = 0.0) -> Step:
         self._running += 1

@@ -13,7 +13,7 @@ import numpy as np
 from basinwise.models.hamming import HammingProcess, Shortlist
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
-from basinwise.strategies.searches.bits.cube import allowed_move, best_bits, flipped, point_of
+from basinwise.strategies.searches.bits.cube import Gaps, allowed_move, best_bits, flipped, point_of
 
 ROWS, RECENT = 200, 1000  # the process sees so many of the latest points: the nearest and the newest
 AGEING = 3  # one evaluation for each bit ages a point as much as so many flips distance it
@@ -23,7 +23,6 @@ BROODS, BROOD = 3, 60  # generations of candidates, and their size
 GOOD_FLIPS, GOOD_MOVES = 3.5, 8  # the typical rank of a parent
 OPTIMISM, WHIM = 2.4, 0.4  # in deviations of the process: log-normal, drawn anew with each fit
 PATIENCE, LEAST_PATIENCE = 0.5, 10  # steps without progress: for each bit, and at least
-OUTLIER = 2  # gaps beyond so many medians count by their logarithm
 KICK = 0.2  # the share of bits flipped for a new descent
 
 
@@ -52,7 +51,7 @@ class Guided:
         if self._steps_left <= 0:
             self._refit()
         self._steps_left -= 1
-        descent, shortlist, units = self._descent, self._shortlist, self._units
+        descent, shortlist, gaps = self._descent, self._shortlist, self._gaps
         for index in np.argsort(shortlist.bounds(self._optimism)):
             point = self._point(shortlist.bits[index])
             if point.tobytes() not in self._asked and not task.known(point):
@@ -62,7 +61,7 @@ class Guided:
         self._asked.add(point.tobytes())
         gains = shortlist.take(index)
         value = yield point
-        shortlist.means += gains * (units(value) - shortlist.means[index])
+        shortlist.means += gains * (gaps(value) - shortlist.means[index])
         descent.stalled += 1
         if value < descent.value:
             descent.stalled = 0
@@ -85,8 +84,8 @@ class Guided:
         remoteness = np.count_nonzero(bits != centre, axis=1) + AGEING * (history.size - rows) / len(centre)
         nearest = np.argsort(np.where(rows == history.best, -1, remoteness), kind="stable")[:ROWS]
         values = history.values[rows[nearest]]
-        self._units = _Units(values)
-        self._process.fit(bits[nearest], self._units(values))
+        self._gaps = Gaps(values)
+        self._process.fit(bits[nearest], self._gaps(values))
         self._optimism = OPTIMISM * task.rng.lognormal(0, WHIM)
         self._shortlist, self._steps_left = self._bred(centre), 1 + len(nearest) // ROWS_PER_STEP
         pending = task.pending()
@@ -133,16 +132,3 @@ class Guided:
 def _leading(rng: np.random.Generator, ranked: Array, count: int, typical: float) -> Array:
     """Draws from the front of a ranking."""
     return ranked[rng.exponential(typical, count).astype(int) % len(ranked)]
-
-
-class _Units:
-    """Gaps to the best value, of about unit size, with outliers tamed. A failure counts as the worst."""
-
-    def __init__(self, values: Array) -> None:
-        self._best = values.min()
-        gaps = values[(values > self._best) & (values < np.inf)] - self._best
-        self._unit = OUTLIER * np.median(gaps) if len(gaps) else abs(self._best) or 1.0
-        self._worst = gaps.max(initial=self._unit)
-
-    def __call__(self, values: Array | float) -> Array:
-        return np.arcsinh(np.where(values < np.inf, values - self._best, self._worst) / self._unit)

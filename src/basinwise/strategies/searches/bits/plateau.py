@@ -16,7 +16,10 @@ from basinwise.strategies.searches.bits.cube import best_bits, visit
 
 WITNESSES = 12  # the latest points kept for each value
 MOST_OPEN = 16  # values whose culprits are sought at a time
-CALM = 0.85  # the chance that culprits stay put falls by this factor with each tie
+# Culprits flipped a step, on average: a loser teaches the most, but only a step without one can gain.
+RISKED = 0.7
+MOST_CHANCE = 0.3  # of flipping a suspect
+CALM = 0.9  # the chance that culprits stay put falls by this factor with each tie
 FREED = 2.5  # culprits at a time, on average
 
 
@@ -40,7 +43,7 @@ class Plateau:
         chances = np.full(len(held), 0.5)
         groups = [group for each in self._open.values() for group in each]
         for group in groups:
-            chances[group] = min(0.5, 1 / len(groups))  # one culprit a step teaches the most
+            chances[group] = min(MOST_CHANCE, RISKED / len(groups))
         chances[held] = 0
         if rng.random() > CALM**self._ties or held.all():
             # Progress may need a culprit to change along with other bits. Free those that cost the least.

@@ -17,7 +17,7 @@ from basinwise.strategies.searches.bits.cube import (
     values_at,
 )
 
-FLAT_TRIES = 7  # a landscape is flat if at most one of so many flips shows
+FLAT_TRIES, FLAT_GROUPS = 7, 40  # a landscape is flat if at most one flip shows, of 7 groups out of 40
 LEAST_TIES, FIRST_ROWS = 3, 12  # flatness is worth a test if so many of the first points tie
 SPARSE_TRIES, SPARSE_PARTNERS = 4, 12  # pairs are sparse if a bit has well under so many partners
 IDLE_TRIES, IDLE_GROUP = 4, 7  # mostly idle if half of so many groups, of so many bits, do nothing
@@ -53,17 +53,24 @@ class Survey:
         return True
 
     def flat(self) -> Test:
-        """Whether single flips change nothing, at a point that has the commonest value."""
-        history, changes = self._task.history, 0
-        values, rows, counts = np.unique(history.values[:FIRST_ROWS], return_index=True, return_counts=True)
-        bits, value = history.points[rows[counts.argmax()]] > 0.5, values[counts.argmax()]
-        if counts.max() < LEAST_TIES or value == np.inf:
+        """Whether small moves change nothing, at a point that has the commonest value."""
+        (bits, ties), changes = self._commonest(), 0
+        if ties < LEAST_TIES:
             return False
-        for bit in self._task.rng.permutation(len(bits))[:FLAT_TRIES]:
-            changes += (yield from values_at(self._task, [flipped(bits, bit)], self._spare))[0] != value
+        groups = np.array_split(self._task.rng.permutation(len(bits)), min(len(bits), FLAT_GROUPS))
+        for group in groups[:FLAT_TRIES]:
+            changes += (yield from self._degree(bits, [group])) > 0
             if changes > 1:
                 return False
         return True
+
+    def coarse(self) -> bool:
+        """Whether there are so few values that points far apart tie."""
+        return self._commonest()[1] > 1
+
+    def lopsided(self) -> Test:
+        """Whether flipping all bits changes the value. If not, they only name sides, and have no trend."""
+        return (yield from self._degree(best_bits(self._task), [np.concatenate(self.parts)])) > 0
 
     def mostly_idle(self) -> Test:
         """Whether most bits do nothing at all."""
@@ -76,6 +83,14 @@ class Survey:
             if 2 * max(idle, tried - idle - 1) >= IDLE_TRIES:
                 break
         return 2 * idle >= IDLE_TRIES
+
+    def _commonest(self) -> tuple[Array, int]:
+        """Of the first points, one with the commonest value, and how many have that value."""
+        history = self._task.history
+        points, rows = np.unique(history.points[:FIRST_ROWS], axis=0, return_index=True)  # not the repeats
+        values = history.values[rows]
+        ties = np.count_nonzero(values[:, None] == values, axis=1) * (values < np.inf)
+        return points[ties.argmax()] > 0.5, ties.max()
 
     def _sparse(self, origin: Array) -> Test:
         order = self._task.rng.permutation(len(origin))
