@@ -52,11 +52,19 @@ def test_values_rounded_to_six_digits_still_give_slopes():
     assert reaches(lambda x: float(f"{tilted(x):.6g}"), BOX, 15 * N, 1e-4 * tilted(np.zeros(N)))
 
 
-def test_a_few_variables_that_matter_are_found_among_thousands():
-    def few(x):
-        return sphere(x[[3, 700, 701, 1999]]) + (x[3] - BOTTOM[0]) * (x[700] - BOTTOM[1])
+def few(x):
+    return sphere(x[[3, 700, 701, 1999]]) + (x[3] - BOTTOM[0]) * (x[700] - BOTTOM[1])
 
-    assert reaches(few, bw.Float(-5, 5, shape=2000), 150, 1e-8)
+
+@pytest.mark.parametrize("start", [None, *np.random.default_rng(1).uniform(-5, 5, (4, 2000))])
+def test_a_few_variables_that_matter_are_found_among_thousands(start):
+    assert reaches(few, bw.Float(-5, 5, shape=2000), 150, 1e-8, start=start)
+
+
+def test_a_budget_too_small_to_find_the_few_that_matter_still_gains():
+    space = bw.Float(-5, 5, shape=2000)
+    ends = [bw.minimize(lambda x: sphere(x[::200]), space, budget=35, seed=seed).fun for seed in range(9)]
+    assert np.median(ends) < sphere(np.zeros(10)) / 3
 
 
 def test_a_few_directions_that_matter_are_searched_without_a_full_gradient():
@@ -142,4 +150,4 @@ def test_the_evolution_strategy_converges_when_integers_are_best_at_their_bounds
 
 
 def test_a_rugged_sum_is_solved_one_variable_at_a_time():
-    assert reaches(lambda x: rastrigin(x - BOTTOM[:N]), BOX, 100 * N, 1e-6)
+    assert reaches(lambda x: rastrigin(x - BOTTOM[:N]), BOX, 60 * N, 1e-6)

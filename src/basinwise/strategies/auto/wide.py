@@ -1,7 +1,6 @@
-"""The plan for many floats, at a cost per evaluation that is linear in their number."""
+"""The plan for many floats, at a cost per evaluation that is linear in their number. See docs/scale.md."""
 
 import itertools
-import math
 from collections.abc import Generator
 
 import numpy as np
@@ -10,31 +9,34 @@ from basinwise.models.gaussian import default_population
 from basinwise.space import Array
 from basinwise.strategies.auto import floats
 from basinwise.strategies.protocol import Plan, Step, Task, until_done
-from basinwise.strategies.searches.batches import Batch, Script, meanwhile, steps_of
+from basinwise.strategies.searches.batches import meanwhile, steps_of
 from basinwise.strategies.searches.evolution import Evolution
-from basinwise.strategies.searches.lines import ADDITIVE, Lines, Probes
+from basinwise.strategies.searches.lines import PROBE, Lines, Probes
 from basinwise.strategies.searches.quasi_newton import QuasiNewton
-from basinwise.strategies.searches.subspace import Subspace, elsewhere, influential
+from basinwise.strategies.searches.subspace import Subspace, jump
+from basinwise.strategies.searches.survey import additive, influential, mostly_inert, rugged
 from basinwise.strategies.searches.trend import Trend
 
 MOST_NARROW = 40  # floats, up to which a full quadratic model is affordable
 MOST_SCREENINGS = 3
 FIRST_SWEEPS = 2  # solve a separable quadratic, and take most of what any one basin offers
 LEAST_FOR_LINES = 4  # evaluations a variable: two probes, a refinement and a spare
-LINE_POINTS, FIRST_LINE_POINTS = 14, 6
 
 
 def plan(task: Task) -> Plan:
     while task.best() is None:
         yield _anywhere(task)
-    axes: Array | None = np.zeros(0, dtype=int)
+    axes = np.zeros(0, dtype=int)
     for _ in range(MOST_SCREENINGS):
-        centre, value = _best(task)
-        if (
-            axes is None
-            or (axes := (yield from steps_of(task, influential(task, centre, value, axes)))) is None
-        ):
+        if not (yield from steps_of(task, mostly_inert(task, *_best(task)))):
             break
+        if not len(axes):  # finding them gains little, and the run may end first
+            for _ in range(task.space.size.bit_length()):
+                yield jump(task, *_best(task))
+        centre, value = _best(task)
+        if (found := (yield from steps_of(task, influential(task, centre, value, axes)))) is None:
+            break
+        axes = found
         narrow = len(axes) <= MOST_NARROW
         yield from Subspace(task, centre, value, axes).steps(floats.plan if narrow else _dense)
     yield from _dense(task)
@@ -43,17 +45,17 @@ def plan(task: Task) -> Plan:
 def _dense(task: Task) -> Plan:
     """Search as the function's shape suggests, then evolve with ever larger populations."""
     size, trend = task.space.size, None
-    if (yield from steps_of(task, _rugged(task))):
+    if (yield from steps_of(task, rugged(task, _best(task)[0]))):
         centre, value = _best(task)
         trend = Trend(task, centre)
         yield from steps_of(task, trend.approach(value))
     descent = QuasiNewton(task, _best(task)[0])
     yield from steps_of(task, descent.run(FIRST_SWEEPS))
-    if trend:
-        descent = yield from _follow(task, trend, descent)
-    if task.remaining > LEAST_FOR_LINES * size and (yield from steps_of(task, _additive(task))):
+    if task.remaining > LEAST_FOR_LINES * size and (yield from steps_of(task, additive(task, *_best(task)))):
         yield from _search_lines(task)
         descent = QuasiNewton(task, _best(task)[0])
+    elif trend:
+        descent = yield from _follow(task, trend, descent)
     for restart in itertools.count():
         yield from steps_of(task, descent.run())
         population = default_population(size) << min(restart // 2, 4)
@@ -79,34 +81,11 @@ def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Generator[Step, N
 
 
 def _search_lines(task: Task) -> Plan:
-    probes = Probes(task, _best(task)[0], 0.17, np.arange(task.space.size))
+    probes = Probes(task, _best(task)[0], PROBE, np.arange(task.space.size))
     yield from until_done(probes)
     while not probes.complete:
         yield meanwhile(task)
     yield from until_done(Lines(probes))
-
-
-def _rugged(task: Task) -> Script[bool]:
-    """Whether the values along a line bend to and fro more often than those of a quartic could."""
-    centre = _best(task)[0]
-    values, turns = np.zeros(0), 0
-    for points in np.split(np.linspace(centre, elsewhere(task, centre), LINE_POINTS), [FIRST_LINE_POINTS]):
-        values = np.append(values, (yield Batch(len(points), points.__getitem__)))
-        bends = np.diff(values[values < math.inf], 2)
-        signs = np.sign(bends[np.abs(bends) > 1e-9 * abs(values[0])])
-        turns = int(np.count_nonzero(np.diff(signs)))
-        if not turns:
-            break
-    return turns > 2
-
-
-def _additive(task: Task) -> Script[bool]:
-    """Whether the effects of moving two random halves of the axes add up."""
-    centre, value = _best(task)
-    far, half = elsewhere(task, centre), task.rng.random(len(centre)) < 0.5
-    points = [np.where(half, far, centre), np.where(half, centre, far), far]
-    one, other, both = ((yield Batch(3, points.__getitem__)) - value).tolist()
-    return abs(one + other - both) < ADDITIVE * (abs(one) + abs(other)) < math.inf
 
 
 def _anywhere(task: Task) -> Step:

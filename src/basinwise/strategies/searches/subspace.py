@@ -1,4 +1,4 @@
-"""Finds the few floats that matter among many, and lets another plan search only those."""
+"""Lets another plan search only the few floats that matter among many."""
 
 import math
 from collections.abc import Callable
@@ -7,61 +7,23 @@ import numpy as np
 
 from basinwise.space import Array, Float, Space
 from basinwise.space.axes import FARTHEST
+from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
-from basinwise.strategies.searches.batches import Batch, Script, steps_of, value_at
+from basinwise.strategies.searches.batches import Script, steps_of, value_at
+from basinwise.strategies.searches.survey import SAME, elsewhere
 from basinwise.trials import History
 
-SAMPLES, MOST_TELLING = 5, 2  # of so many random axes at most so many may matter, for screening to begin
-MOST_SHARE = 0.25  # of the coordinates may matter, for screening to pay
+JUMP = 0.12  # of each range
 
 
-def elsewhere(task: Task, centre: Array) -> Array:
-    """A point that is far from the centre along every axis."""
-    offsets = task.rng.uniform(0.1, 0.3, len(centre)) * task.rng.choice([-1, 1], len(centre))
-    outside = (centre + offsets < task.space.lower) | (centre + offsets > task.space.upper)
-    return centre + np.where(outside, -offsets, offsets)
+def jump(task: Task, centre: Array, value: float) -> Step:
+    """A long step along every axis, or else its opposite.
 
-
-def influential(task: Task, centre: Array, value: float, known: Array) -> Script[Array | None]:
-    """The axes that change the value, besides those `known` to; None if they are too many to pay.
-
-    Groups are moved and halved, so that d axes among n cost about d log2(n / d) evaluations.
+    Where few axes matter, that is a step among those few, before anyone knows which they are.
     """
-    far, size = elsewhere(task, centre), len(centre)
-    others, reserve = np.setdiff1d(np.arange(size), known), task.remaining // 3
-
-    def moved(groups: list[Array]) -> Script[list[float]]:
-        def point(number: int) -> Array:
-            point = centre.copy()
-            point[groups[number]] = far[groups[number]]
-            return point
-
-        return (yield Batch(len(groups), point)).tolist() if groups else []
-
-    samples, telling = list(task.rng.choice(others, (SAMPLES, 1))), 0
-    for begin in range(0, SAMPLES, task.workers):
-        telling += sum(
-            effect != value for effect in (yield from moved(samples[begin : begin + task.workers]))
-        )
-        if telling > MOST_TELLING:
-            return None
-    found, unmeasured = known.tolist(), [others]
-    live: list[tuple[Array, float]] = []
-    while live or unmeasured:
-        live += zip(unmeasured, (yield from moved(unmeasured)), strict=True)
-        found += [group[0] for group, effect in live if effect != value and len(group) == 1]
-        live = [(group, effect) for group, effect in live if effect != value and len(group) > 1]
-        to_come = sum(math.log2(len(group)) for group, _ in live)
-        if len(found) + len(live) > MOST_SHARE * size or task.remaining - to_come < reserve:
-            return None
-        halves = [np.array_split(group, 2) for group, _ in live]
-        firsts = yield from moved([first for first, _ in halves])
-        wholes, live, unmeasured = live, [], []
-        for (_, whole), (first, second), effect in zip(wholes, halves, firsts, strict=True):
-            live.append((second, whole) if effect == value else (first, effect))
-            if effect != value and (effect != whole or whole == math.inf):
-                unmeasured.append(second)
-    return np.sort(found) if len(found) > len(known) else None
+    offsets = JUMP * task.rng.standard_normal(len(centre))
+    if (yield reflected(task.space, centre + offsets)) > value:
+        yield reflected(task.space, centre - offsets)
 
 
 class Subspace:
@@ -93,7 +55,8 @@ class Subspace:
         history = self._task.history
         point, expected = elsewhere(self._outer, self._centre), history.best_value
         point[self._axes] = history.points[history.best]
-        return (yield from value_at(point)) in (expected, math.inf)
+        value = yield from value_at(point)
+        return value == math.inf or math.isclose(value, expected, rel_tol=SAME)
 
     def _embedded(self, step: Step) -> Step:
         inner, value = self._task, None
