@@ -22,10 +22,11 @@ from basinwise.strategies.searches.bits.trend import Trend, follow_in_groups
 MOST_MODELLED = 256  # bits; beyond that a model costs too much and sees too little
 FIRST_POINTS = 11  # spread out, to show ties and for the models to start from
 PLATEAU_PATIENCE = 200  # at least; a step that needs five bits right at once takes about so long
+TREND_PATIENCE = 25  # at least
 LONGEST_REPLAY = 10_000  # evaluations
 # In evaluations for each bit:
 SHORTEST_TURN = 4
-TREND_PATIENCE = 0.5
+COARSE_PATIENCE = 0.6  # of the trend, which noise may long keep from a better value
 DESIGN = 8  # what learning the pairs typically takes
 
 
@@ -33,7 +34,8 @@ def plan(task: Task) -> Plan:
     history, size, began = task.history, task.space.size, task.history.size
     while history.best < 0:
         yield draw(task)
-    guided = Guided(task, np.arange(size)) if size <= MOST_MODELLED else None
+    every = np.arange(size)
+    guided = Guided(task, every) if size <= MOST_MODELLED else None
     spare = guided.step if guided else partial(draw, task)
 
     # Structure that a few evaluations can show has a search of its own.
@@ -48,10 +50,10 @@ def plan(task: Task) -> Plan:
         yield from _while_improving(task, plateau.step, min(patience, task.remaining // 4))
     elif not (additive and (yield from bisection.run(survey.parts, spare))):
         if guided and survey.coarse() and (yield from survey.lopsided()):
-            yield from _while_improving(
-                task, Trend(task, np.arange(size)).step, FIRST_POINTS + TREND_PATIENCE * size
-            )
+            patience = max(TREND_PATIENCE, int(COARSE_PATIENCE * size))
+            yield from _while_improving(task, Trend(task, every).step, patience)
         if (yield from survey.mostly_idle()):
+            yield from _while_improving(task, Trend(task, every).step, TREND_PATIENCE)
             few_matter = yield from _screen(task, spare)
         elif not guided and began < size and (yield from survey.lopsided()):
             order = yield from follow_in_groups(task)
@@ -92,7 +94,7 @@ def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:
     return True
 
 
-def _while_improving(task: Task, step: Callable[[], Step], patience: float) -> Plan:
+def _while_improving(task: Task, step: Callable[[], Step], patience: int) -> Plan:
     """Steps, until so many in a row have not bettered the best point."""
     best, stalled = task.history.best_value, 0
     while stalled < patience:

@@ -13,7 +13,6 @@ from basinwise.strategies.protocol import Plan, Step, Task
 Spare = Callable[[], Step]
 SWAP_TRIES = 20
 PARTS = 5
-OUTLIER = 2  # gaps beyond so many medians count by their logarithm
 
 
 def point_of(bits: Array) -> Array:
@@ -79,16 +78,3 @@ def values_at(task: Task, points: list[Array], spare: Spare) -> Generator[Step, 
     yield from map(step, range(len(points)))
     yield from waiting(task, lambda: len(values) == len(points), spare)
     return np.array([values.get(index, np.inf) for index in range(len(points))])
-
-
-class Gaps:
-    """Gaps to the best value, of about unit size, with outliers tamed. A failure counts as the worst."""
-
-    def __init__(self, values: Array) -> None:
-        self._best = values.min()
-        gaps = values[(values > self._best) & (values < np.inf)] - self._best
-        self._unit = OUTLIER * np.median(gaps) if len(gaps) else abs(self._best) or 1.0
-        self._worst = gaps.max(initial=self._unit)
-
-    def __call__(self, values: Array | float) -> Array:
-        return np.arcsinh(np.where(values < np.inf, values - self._best, self._worst) / self._unit)

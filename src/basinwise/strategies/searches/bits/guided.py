@@ -10,10 +10,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from basinwise.models.gaps import Gaps
 from basinwise.models.hamming import HammingProcess, Shortlist
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
-from basinwise.strategies.searches.bits.cube import Gaps, allowed_move, best_bits, flipped, point_of
+from basinwise.strategies.searches.bits.cube import allowed_move, best_bits, flipped, point_of
 
 ROWS, RECENT = 200, 1000  # the process sees so many of the latest points: the nearest and the newest
 AGEING = 3  # one evaluation for each bit ages a point as much as so many flips distance it

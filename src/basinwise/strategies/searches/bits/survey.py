@@ -34,12 +34,16 @@ class Survey:
 
     def __init__(self, task: Task, spare: Spare) -> None:
         self._task, self._spare, self.parts = task, spare, random_parts(task)
+        self._sloping = False  # whether parts have been seen to add up, each with an effect
 
     def additive(self) -> Test:
         origin = best_bits(self._task)
         for count in (2, 3):  # most functions fail the cheaper test
             if (yield from self._degree(origin, self.parts[:count])) > 1:
                 return False
+        self._sloping = True
+        for part in self.parts[:3]:  # these values are known
+            self._sloping &= (yield from self._degree(origin, [part])) > 0
         return True
 
     def pairwise(self) -> Test:
@@ -55,7 +59,7 @@ class Survey:
     def flat(self) -> Test:
         """Whether small moves change nothing, at a point that has the commonest value."""
         (bits, ties), changes = self._commonest(), 0
-        if ties < LEAST_TIES:
+        if ties < LEAST_TIES or self._sloping:
             return False
         groups = np.array_split(self._task.rng.permutation(len(bits)), min(len(bits), FLAT_GROUPS))
         for group in groups[:FLAT_TRIES]:

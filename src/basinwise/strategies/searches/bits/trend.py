@@ -11,10 +11,11 @@ from collections.abc import Generator
 
 import numpy as np
 
+from basinwise.models.gaps import Gaps
 from basinwise.models.ridge import Ridge
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
-from basinwise.strategies.searches.bits.cube import Gaps, best_bits, point_of
+from basinwise.strategies.searches.bits.cube import best_bits, point_of
 
 ROWS = 300  # the latest points, which the model sees
 LEAST_DRAWS, ROWS_PER_DRAW = 3, 15  # from one fit, which spreads its cost
