@@ -4,7 +4,8 @@ import numpy as np
 import pytest
 
 import basinwise as bw
-from basinwise.models.kernel import Kernel
+from basinwise.models.frame import Frame
+from basinwise.models.kernel import Derivatives, Kernel
 from basinwise.models.process import Process
 from basinwise.space import Space
 
@@ -63,9 +64,37 @@ def test_the_kernels_derivatives_agree_with_finite_differences():
         scaled = rows * np.exp(logs[6:])
         return Kernel(logs[:6])(scaled, scaled)
 
-    products, traces = Kernel(logs[:6]).derivatives(rows * np.exp(logs[6:]), weights, root @ root.T)
+    scaled, factors = rows * np.exp(logs[6:]), root @ root.T
+    derivatives = Derivatives(Kernel(logs[:6]), scaled)
     changes = (
         np.array([covariance(logs + step) - covariance(logs - step) for step in 1e-5 * np.eye(9)]) / 2e-5
     )
-    assert products == pytest.approx((changes @ weights).T, rel=1e-4, abs=1e-5)
-    assert traces == pytest.approx((changes * (root @ root.T)).sum(axis=(1, 2)), rel=1e-4, abs=1e-5)
+    assert np.array(derivatives.by_parameter) == pytest.approx(changes[:6], rel=1e-4, abs=1e-5)
+    products = derivatives.products(weights, np.arange(3), scaled)
+    assert products == pytest.approx((changes[6:] @ weights).T, rel=1e-4, abs=1e-5)
+    by_scale = (derivatives.pull(factors) * scaled).sum(axis=0)
+    assert by_scale == pytest.approx((changes[6:] * factors).sum(axis=(1, 2)), rel=1e-4, abs=1e-5)
+
+
+def test_the_frames_slopes_agree_with_finite_differences():
+    frame, rng = Frame(SPACE, supple=True), np.random.default_rng(0)
+    frame.place(sample(7, 0), 2)
+    settings = rng.normal(0, 0.5, len(frame.priors))
+    pull = rng.standard_normal(frame.arranged(settings).shape)
+    slopes = frame.slopes(pull)
+    changes = [
+        np.vdot(pull, frame.arranged(settings + step) - frame.arranged(settings - step)) / 2e-6
+        for step in 1e-6 * np.eye(len(settings))
+    ]
+    assert slopes == pytest.approx(changes, abs=1e-5)
+
+
+def test_a_supple_frame_follows_a_ridge_that_is_oblique_and_moves_with_a_choice():
+    def ridge(points):
+        return np.abs(points[:, 0] - 0.7 * points[:, 1] - 0.5 * points[:, 3])
+
+    def error(supple):
+        process, points = fitted(ridge, 60, supple=supple), sample(200, 1)
+        return np.abs(process.warp.inverse(process.mean(points)) - ridge(points)).mean()
+
+    assert error(supple=True) < 0.7 * error(supple=False)

@@ -1,6 +1,6 @@
 """A Gaussian process over any kind of variable, which learns how much each one matters.
 
-Its settings (the kernel's parameters, a scale for each variable, the noise and the warp) persist from fit to
+Its settings (the kernel's parameters, the frame, the noise and the warp) persist from fit to
 fit. Each fit moves them by Newton steps on their posterior, with the average information for the Hessian
 (Gilmour, Thompson and Cullis, "Average Information REML"), so one step an evaluation keeps up with a search.
 """
@@ -12,7 +12,8 @@ import copy
 import numpy as np
 from scipy.linalg import lapack
 
-from basinwise.models.kernel import Features, Kernel
+from basinwise.models.frame import Frame
+from basinwise.models.kernel import Derivatives, Kernel
 from basinwise.models.warp import Warp
 from basinwise.space import Array, Space
 
@@ -31,18 +32,24 @@ PRIORS = np.array(
     ]
 )
 NOISY_PRIOR = (-2.0, 2.0, 1.0, -12.0, 6.0)
-SCALE_PRIOR = (0.0, 0.7, 0.4, -5.0, 4.0)
-POWER, NOISE, SLACK, KERNEL, SCALES = 0, 1, 2, slice(3, 9), slice(9, None)
+POWER, NOISE, SLACK, KERNEL, FRAME = 0, 1, 2, slice(3, 9), slice(9, None)
 MOST_SLACK = 0.15  # as a share of the gap; unchecked, it would explain every poor value away
+OFFSET = 0.1  # of the warp: the smaller, the more it can stretch the differences among the best values
+SUPPLE_OFFSET, SUPPLE_SLACK = 0.5, 0.02  # a supple frame explains much of what they would hide
 JITTER = 1e-12  # relative to the prior variance
 
 
 class Process:
-    """`noisy` expects noise rather than merely allowing for it. Without `warped`, the warp is linear."""
+    """`noisy` expects noise rather than merely allowing for it. Without `warped`, the warp is linear.
 
-    def __init__(self, space: Space, noisy: bool = False, warped: bool = True) -> None:
-        self._features = Features(space)
-        priors = np.vstack([PRIORS, np.tile(SCALE_PRIOR, (space.size, 1))])
+    With `supple`, the frame's axes may bend and lean, and `expansion` does not apply.
+    """
+
+    def __init__(self, space: Space, noisy: bool = False, warped: bool = True, supple: bool = False) -> None:
+        self._frame = Frame(space, supple)
+        self._supple = supple
+        self._offset, self._most_slack = (SUPPLE_OFFSET, SUPPLE_SLACK) if supple else (OFFSET, MOST_SLACK)
+        priors = np.vstack([PRIORS, self._frame.priors])
         if noisy:
             # Slack would trust a lucky value more than an unlucky one.
             priors[NOISE], priors[SLACK] = NOISY_PRIOR, _fixed(-50)
@@ -55,7 +62,7 @@ class Process:
     @property
     def scales(self) -> Array:
         """How quickly the value changes along each coordinate, beside the others."""
-        return np.exp(self._settings[SCALES])
+        return self._frame.scales
 
     @property
     def noise(self) -> float:
@@ -67,26 +74,25 @@ class Process:
 
         The last step on the settings takes effect at the next fit. A first fit needs some ten to settle.
         """
-        features = self._features(points)
-        self._centre = features[np.argmin(values)]
-        offsets = features - self._centre
-        self._radius = np.sqrt((offsets**2).sum() / len(offsets)) or 1.0
+        self._frame.place(points, int(values.argmin()))
         self._shares = np.ones(len(values)) if counts is None else 1 / counts
         for _ in range(max(1, steps)):
-            self._condition(offsets, values)
+            self._condition(values)
             if steps and self._residuals.any():
                 self._settings = self._improved(values)
-        # The slack serves the mean alone. Left in the deviation, it would invite visits to known poor points.
         self._errors = self._nugget * self._shares
-        self._whitener = _whitener(self._prior, self._errors)
+        if self._supple:  # its slack is too small to be worth a second factorisation
+            self._errors += self._slack
+        else:  # left in the deviation, the slack would invite visits to known poor points
+            self._whitener = _whitener(self._prior, self._errors)
 
     def mean(self, points: Array) -> Array:
         """The expected value, warped: `warp.inverse` gives the objective's units."""
-        return self._level + self._covariance(self._scaled(points), self._rows) @ self._weights
+        return self._level + self._covariance(self._frame(points), self._rows) @ self._weights
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the deviation of the noiseless value."""
-        rows = self._scaled(points)
+        rows = self._frame(points)
         covariance = self._covariance(rows, self._rows)
         explained = covariance @ self._whitener.T
         variance = self._kernel.variance(rows) + self._constant - np.einsum("ij,ij->i", explained, explained)
@@ -95,21 +101,21 @@ class Process:
 
     def joint(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the covariance of the noiseless values."""
-        rows = self._scaled(points)
+        rows = self._frame(points)
         explained = self._covariance(rows, self._rows) @ self._whitener.T
         return self.mean(points), self._amplitude * (self._covariance(rows, rows) - explained @ explained.T)
 
     def expansion(self, point: Array, coordinates: Array) -> tuple[Array, Array]:
         """The mean's gradient and Hessian along some coordinates, none of them a choice."""
-        along, row = np.searchsorted(self._features.plain, coordinates), self._scaled(point[None])[0]
+        along, row = np.searchsorted(self._frame.features.plain, coordinates), self._frame(point[None])[0]
         gradient, hessian = self._kernel.expansion(row, self._rows, self._weights, along)
-        stretch = self._stretch[along]
+        stretch = self._frame.stretch[along]
         return gradient * stretch, hessian * np.outer(stretch, stretch)
 
     def expecting(self, points: Array) -> Process:
         """A copy that is as sure at these points as if they had turned out as predicted."""
         other, zeros = copy.copy(self), np.zeros(len(points))
-        other._rows = np.vstack([self._rows, self._scaled(points)])
+        other._rows = np.vstack([self._rows, self._frame(points)])
         other._weights = np.concatenate([self._weights, zeros])
         errors = np.concatenate([self._errors, zeros + self._nugget])
         other._whitener = _whitener(self._covariance(other._rows, other._rows), errors)
@@ -117,25 +123,21 @@ class Process:
 
     def distances(self, points: Array, centre: Array) -> Array:
         """Squared, with each variable counting as much as it matters."""
-        offsets = self._features(points) - self._features(centre[None])
-        return offsets**2 @ self.scales[self._features.owners] ** 2
-
-    def _scaled(self, points: Array) -> Array:
-        return (self._features(points) - self._centre) * self._stretch
+        offsets = self._frame(points) - self._frame(centre[None])
+        return np.einsum("ij,ij->i", offsets, offsets)
 
     def _covariance(self, left: Array, right: Array) -> Array:
         return self._kernel(left, right) + self._constant
 
-    def _condition(self, offsets: Array, values: Array) -> None:
-        self.warp = Warp(values, self._settings[POWER])
+    def _condition(self, values: Array) -> None:
+        self.warp = Warp(values, self._settings[POWER], self._offset)
         warped = self.warp(values)
         gaps = (warped - warped.min()) ** 2
         self._nugget = np.exp(self._settings[NOISE])
         self._typical_gap = gaps.mean() or 1.0
         self._slack = np.exp(self._settings[SLACK]) * gaps / self._typical_gap
         self._kernel = Kernel(self._settings[KERNEL])
-        self._stretch = self.scales[self._features.owners] / self._radius
-        self._rows = offsets * self._stretch
+        self._rows = self._frame.arranged(self._settings[FRAME])
         self._constant = self._kernel.variance(self._rows).mean()  # leaves the overall level free
         self._prior = self._covariance(self._rows, self._rows)
         self._whitener = _whitener(self._prior.copy(), self._nugget * self._shares + self._slack)
@@ -147,26 +149,47 @@ class Process:
     def _improved(self, values: Array) -> Array:
         """The settings after one Newton step, with the overall amplitude profiled out."""
         weights, whitener, residuals = self._weights, self._whitener, self._residuals
-        inverse = whitener.T @ whitener
-        products, traces = self._kernel.derivatives(self._rows, weights, inverse)
+        derivatives = Derivatives(self._kernel, self._rows)
         by_power, jacobian = self.warp.derivatives(values)
+        by_power -= by_power.mean()
         errors = np.array([self._nugget * self._shares, self._slack])
-        products = np.column_stack([-2 * (by_power - by_power.mean()), *(errors * weights), products])
-        traces = np.concatenate([[-2 * jacobian], errors @ inverse.diagonal(), traces])
-        # The features of one choice share its scale.
-        setting = np.concatenate([np.arange(SCALES.start), SCALES.start + self._features.owners])
-        slopes = np.bincount(setting, weights @ products / self._amplitude - traces) / 2
+        # The log-likelihood changes by sum(factors·K′).
+        factors = (np.outer(weights / self._amplitude, weights) - whitener.T @ whitener) / 2
+        slopes = np.concatenate(
+            [
+                [jacobian - weights @ by_power / self._amplitude],
+                errors @ factors.diagonal(),
+                [np.vdot(factors, each) for each in derivatives.by_parameter],
+                self._frame.slopes(derivatives.pull(factors)),
+            ]
+        )
         slopes -= (self._settings - self._usual) / self._leeway**2
-        shifts = np.zeros((len(slopes), len(values)))
-        np.add.at(shifts, setting, (whitener @ products).T / np.sqrt(2 * self._amplitude))
+        moved, columns, moves = self._frame.moves(self._rows, slopes[FRAME])
+        products = np.vstack(
+            [
+                -2 * by_power,
+                errors * weights,
+                *(each @ weights for each in derivatives.by_parameter),
+                derivatives.products(weights, columns, moves).T,
+            ]
+        )
+        # The features of one choice are neighbours, and share its scale.
+        numbers = np.concatenate([np.arange(FRAME.start), FRAME.start + moved])
+        firsts = np.flatnonzero(np.diff(numbers, prepend=-1))
+        shifts = np.add.reduceat(products, firsts) @ whitener.T / np.sqrt(2 * self._amplitude)
         shifts -= np.outer(shifts @ residuals, residuals / (residuals @ residuals))
+        return self._stepped(numbers[firsts], slopes, shifts)
+
+    def _stepped(self, which: Array, slopes: Array, shifts: Array) -> Array:
+        """Some of the settings take a step. Their information is shifts·shiftsᵀ."""
+        settings, slopes, stride = self._settings.copy(), slopes[which], self._stride[which]
         # The information overlooks terms that the data do not need, which would swing without the 1.
         # Extra stiffness where the slope is steep keeps a step near its stride, without bending the rest.
-        stiffness = 1 + self._leeway**-2 + np.abs(slopes) / (2 * self._stride)
-        step = np.clip(_solved(stiffness, shifts, slopes), -self._stride, self._stride)
+        stiffness = 1 + self._leeway[which] ** -2 + np.abs(slopes) / (2 * stride)
+        settings[which] += np.clip(_solved(stiffness, shifts, slopes), -stride, stride)
         most = self._most.copy()
-        most[SLACK] = min(most[SLACK], np.log(MOST_SLACK**2 * self._typical_gap / self._amplitude))
-        return np.clip(self._settings + step, self._least, most)
+        most[SLACK] = min(most[SLACK], np.log(self._most_slack**2 * self._typical_gap / self._amplitude))
+        return np.clip(settings, self._least, most)
 
 
 def _fixed(value: float) -> tuple[float, ...]:

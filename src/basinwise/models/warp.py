@@ -7,16 +7,18 @@ from scipy.special import boxcox, inv_boxcox
 
 from basinwise.space import Array
 
-OFFSET = 0.1  # where the best value lands, the median being 1 further
 FARTHEST = 1e12  # values further above the best than this many medians count alike
 NUDGE = 1e-4
 
 
 class Warp:
-    """Box and Cox's power of the gap to the best value: 1 changes only the units, 0 is the logarithm."""
+    """Box and Cox's power of the gap to the best value: 1 changes only the units, 0 is the logarithm.
 
-    def __init__(self, values: Array, power: float) -> None:
-        self.power, self._least = power, values.min()
+    The best value lands at `offset`, and the median 1 further.
+    """
+
+    def __init__(self, values: Array, power: float, offset: float) -> None:
+        self.power, self._offset, self._least = power, offset, values.min()
         gaps = np.sort(values[values > self._least] - self._least)
         self._unit = gaps[(len(gaps) - 1) // 2] if len(gaps) else 1.0
 
@@ -25,9 +27,9 @@ class Warp:
 
     def inverse(self, warped: Array) -> Array:
         if self.power == 1:
-            return self._least + self._unit * (warped + 1 - OFFSET)
+            return self._least + self._unit * (warped + 1 - self._offset)
         gaps = np.nan_to_num(inv_boxcox(warped, self.power), nan=0 if self.power > 0 else FARTHEST)
-        return self._least + self._unit * (np.minimum(gaps, FARTHEST) - OFFSET)
+        return self._least + self._unit * (np.minimum(gaps, FARTHEST) - self._offset)
 
     def derivatives(self, values: Array) -> tuple[Array, float]:
         """By the power: of the warped values, and of the log of the map's Jacobian."""
@@ -35,4 +37,4 @@ class Warp:
         return (boxcox(gaps, self.power + NUDGE) - boxcox(gaps, self.power)) / NUDGE, np.log(gaps).sum()
 
     def _gaps(self, values: Array) -> Array:
-        return np.minimum(values - self._least, FARTHEST * self._unit) / self._unit + OFFSET
+        return np.minimum(values - self._least, FARTHEST * self._unit) / self._unit + self._offset

@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,21 +19,27 @@ MOST_DOUBLINGS = 3  # of its population
 IDLE_GENERATIONS = 12
 WIDE = 64  # variables, from which on the model's window is too small to cover them all
 HEAD_START = 150  # evaluations that the model has to itself even then
-MOST_SWEEPING = 20  # steps for each one of the model
+MOST_SWEEPING = 20  # steps for each one of the model, unless the model's cost in a vast space asks for more
 
 
 def plan(task: Task) -> Plan:
     """Make the most of the history, then look for other basins: by model, and later by evolution."""
-    history, began = task.history, task.history.size
-    yield from _guided(task, Surrogate(task))
-    while True:
-        if history.size - began >= LONG:
+    began = task.history.size
+    for phase in _phases(task):
+        if task.history.size - began >= LONG:
             task.retire()
+        yield from phase
+
+
+def _phases(task: Task) -> Iterator[Plan]:
+    history = task.history
+    yield _guided(task, Surrogate(task))
+    while True:
         if history.size < LONG:
-            yield from _restarted(task)
+            yield _restarted(task)
         if (since := history.size) >= min(LONG, PLENTY * task.space.size):
-            yield from _evolved(task)
-            yield from _guided(task, Surrogate(task, since))
+            yield _evolved(task)
+            yield _guided(task, Surrogate(task, since))
 
 
 def _restarted(task: Task) -> Plan:
@@ -64,20 +71,27 @@ def _guided(task: Task, search: Surrogate) -> Plan:
         if history.size - began >= LONG:
             return
         if history.size >= HEAD_START:
-            for _ in range(min(MOST_SWEEPING, task.space.size // WIDE * (1 + 2 * history.size // LONG))):
+            share = task.space.size // WIDE
+            for _ in range(max(share, min(MOST_SWEEPING, share * (1 + 2 * history.size // LONG)))):
                 yield sweep.step()
 
 
 def _polished(task: Task, search: Surrogate) -> Plan:
-    """Whenever the search stalls on a new point, a polish gets two steps in three, until it is overtaken."""
+    """Whenever the search stalls on a clearly better point, a polish takes turns, until it is overtaken."""
     archive, polished = search.archive, math.inf
     while not search.done:
         yield search.step()
-        if search.stalled and archive.value < polished:
-            polish, turns = Polish(task, archive.best, archive.value), itertools.cycle((True, True, False))
+        if search.stalled and search.improves(archive.value, polished):
+            polish, turns = Polish(task, archive.best, archive.value), _polish_turns(task)
             while not polish.done and polish.value <= archive.value:
                 yield (polish if next(turns) or search.done else search).step()
             polished = polish.value
+
+
+def _polish_turns(task: Task) -> Iterator[bool]:
+    """Two steps in three while a smooth bottom would be found; then one in four, as it creeps on a kink."""
+    yield from (True, True, False) * 2 * int(task.space.floats.sum())
+    yield from itertools.cycle((True, False, False, False))
 
 
 def _evolved(task: Task) -> Plan:

@@ -27,8 +27,8 @@ class Candidates:
     def __init__(self, space: Space, rng: np.random.Generator, ranked: Array) -> None:
         self._space, self._rng, self._best = space, rng, ranked[0]
         above, below = space.axes.shifted(ranked[[0, 0]], np.array([[1], [-1]]))
-        self._level = np.maximum(above - self._best, self._best - below) * ~space.floats
-        self._finest = np.where(space.floats, FINEST, np.clip(self._level, 1e-15, FINEST))
+        self.level = np.maximum(above - self._best, self._best - below) * ~space.floats
+        self._finest = np.where(space.floats, FINEST, np.clip(self.level, 1e-15, FINEST))
         self._widest = WIDEST * np.maximum(1, np.ptp(ranked, axis=0))  # grows along an axis without bounds
         self._ends = space.snap(np.array([space.lower, space.upper]))[:, None]
         self._ranged = _ranged(space)
@@ -52,7 +52,7 @@ class Candidates:
 
     def _moved(self, points: Array, rows: Array, axes: Array) -> Array:
         space, rng = self._space, self._rng
-        here, level, finest = points[rows, axes], self._level[axes], self._finest[axes]
+        here, level, finest = points[rows, axes], self.level[axes], self._finest[axes]
         spread = finest * (self._widest[axes] / finest) ** rng.random(len(points))[rows]
         steps = spread * rng.standard_normal(len(rows))
         stepped = here + steps + np.copysign(level / 2, steps)

@@ -21,10 +21,14 @@ class Outlook:
     """Failures get a model of their own. As stand-in values they would be a cliff that blurs all the rest."""
 
     def __init__(self, space: Space) -> None:
-        self._values, self._success = Process(space), Process(space, warped=False)
+        self._values, self._success = Process(space, supple=True), Process(space, warped=False)
         self._fits = 0
         self._failures = self.ranked = np.empty((0, space.size))
         self.least = self.spread = math.inf
+
+    @property
+    def scales(self) -> Array:
+        return self._values.scales
 
     def learn(self, points: Array, values: Array, best: Array) -> None:
         finite = np.isfinite(values)
@@ -40,10 +44,19 @@ class Outlook:
             self._success.fit(points[rows], np.where(finite[rows], 0.0, 1.0), steps)
             self._failures = points[rows[~finite[rows]]]
 
-    def score(self, pending: Array) -> Score:
-        """The log of what points promise, supposing that those pending turn out as predicted."""
+    def winners(self) -> Array:
+        """The better half of the points nearest the best, best first."""
+        count = 10 + 7 * self.ranked.shape[1]
+        near = np.sort(self._values.distances(self.ranked, self.ranked[0]).argsort(kind="stable")[:count])
+        return self.ranked[near[: len(near) // 2 + 1]]
+
+    def score(self, pending: Array, daring: float = 1.0, least: float | None = None) -> Score:
+        """The log of what points promise, supposing that those pending turn out as predicted.
+
+        It is the gain on `least`, by default the best value, with the model's doubt weighed by `daring`.
+        """
         process, pending = self._values, pending[-WINDOW:]
-        bar = process.warp(np.array([self.least]))[0]
+        bar = process.warp(np.array([self.least if least is None else least]))[0]
         if len(pending):
             bar = min(bar, process.mean(pending).min())
         if len(spent := np.vstack([pending, self._failures])):
@@ -51,7 +64,7 @@ class Outlook:
 
         def promise(points: Array) -> Array:
             mean, deviation = process.predict(points)
-            return _log_improvement(bar - mean, deviation) + self._log_chance(points)
+            return _log_improvement(bar - mean, daring * deviation) + self._log_chance(points)
 
         return promise
 
