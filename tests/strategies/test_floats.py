@@ -110,3 +110,38 @@ def test_after_an_exact_bottom_the_search_looks_far_away():
     result = solve(rotated(2, np.array([1, 2]), seed=1), 2, 50, None)
     assert result.fun < 1e-20
     assert max(np.linalg.norm(trial.x - result.x) for trial in result.trials) > 4.5
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_largest_of_several_errors_is_minimised_along_its_kinks(seed):
+    rng = np.random.default_rng(seed)
+    planes, bottom = rng.standard_normal((15, 6)), rng.uniform(-3, 3, 6)
+    assert solve(lambda x: float(np.abs(planes @ (x - bottom)).max()), 6, 300, 1e-5).fun <= 1e-5
+
+
+def test_a_sum_with_a_penalty_is_not_taken_for_additive():
+    loads = np.array([61.0, 37, 19, 7, 1])
+    least = (loads**0.25).sum() ** (4 / 3)  # by Lagrange's multiplier
+
+    def weight(x):
+        return float(x.sum() + 50 * max(0, loads @ x**-3 - 1))
+
+    assert bw.minimize(weight, bw.Float(1, 15, shape=5), budget=200, seed=0).fun < least * (1 + 1e-4)
+
+
+def test_a_valley_of_constant_products_is_straight_in_ratios():
+    def loss(x):
+        return float(1e4 * (x[0] * x[1] / x[2] - 2) ** 2 + (x[0] - 7) ** 2 + (x[2] - 8) ** 2)
+
+    assert bw.minimize(loss, bw.Float(1, 10, shape=3), budget=80, seed=0).fun < 1e-8
+
+
+def test_a_quadratic_on_positive_ranges_is_still_solved_exactly():
+    stiff = rotated(5, np.logspace(0, 4, 5))
+    assert bw.minimize(lambda x: stiff(x - 6), bw.Float(1, 11, shape=5), budget=45, seed=0).fun < 1e-8
+
+
+@pytest.mark.parametrize(("low", "high"), [(1e-300, 1), (1e-9, 2e-9), (3, 1e99), (0.1, 0.7)])
+def test_both_ends_of_a_positive_range_are_reached_exactly(low, high):
+    result = bw.minimize(lambda x: (x[0] - x[1]) / high, bw.Float(low, high, shape=2), budget=25, seed=0)
+    assert result.x.tolist() == [low, high]

@@ -5,17 +5,22 @@ import math
 import numpy as np
 
 from basinwise.models.quadratic import Quadratic
+from basinwise.space import Array
 
 MOST_STRETCH = math.log(6)  # a curvature counts as no further than this from the median one
 MOST_ELONGATION = 1e7
 
 
 class Metric:
-    """A step s in the metric is `matrix @ s` in the unit cube. Its determinant stays 1."""
+    """A step s in the metric is `matrix @ s` in the unit cube. Learning leaves its determinant as it is."""
 
     def __init__(self, size: int) -> None:
         self.matrix, self.inverse = np.eye(size), np.eye(size)
         self.elongation = 1.0  # about the condition number of the matrix
+
+    def rescale(self, scales: Array) -> None:
+        """Follow a change of units, after which each coordinate is so many times longer."""
+        self.matrix, self.inverse = self.matrix * scales[:, None], self.inverse / scales
 
     def learn(self, model: Quadratic, rate: float) -> Quadratic:
         """Go a share of the way towards the model's own metric, and return the model as it looks there."""

@@ -12,9 +12,11 @@ from scipy.linalg import lapack
 from basinwise.space import Array
 
 # Prior variances, beside 1 for the change of the Hessian.
-CUBIC = 2e-3  # of the third derivatives, at the distance of the near points
+CUBIC = 6e-3  # of the third derivatives, at the distance of the near points
 FAR = 5e-5  # of whatever else the model misses, which grows with distance
 OUTLYING = 1e-4  # of a value, relative to its own size: a penalty must not bend the model
+UNKNOWN = 2.0  # of each further unknown, where values bend by 1
+MOST_EXPLAINED = 0.03  # of what one further unknown may do to the near values
 
 
 def eigh(matrix: Array) -> tuple[Array, Array]:
@@ -78,8 +80,12 @@ class Quadratic:
         return here
 
 
-def fit(directions: Array, distances: Array, rises: Array, hessian: Array) -> Quadratic:
+def fit(
+    directions: Array, distances: Array, rises: Array, hessian: Array, effects: Array | None = None
+) -> tuple[Quadratic, Array]:
     """The quadratic through the origin that explains the rises with the least change to `hessian`.
+
+    Each column of `effects` is what some further unknown adds to each rise. Their estimates are returned too.
 
     Points come nearest first. This is kriging with a Taylor series as the prior: with no cubic terms and
     no noise it is Powell's least Frobenius norm update. Each equation is divided by its squared distance,
@@ -95,13 +101,18 @@ def fit(directions: Array, distances: Array, rises: Array, hessian: Array) -> Qu
     kernel.flat[:: count + 1] += (
         FAR * relative**2 + OUTLYING * np.minimum(np.abs(bends) / typical, 1e50) ** 2 + 1e-10
     )
+    effects = np.empty((count, 0)) if effects is None else effects / (typical * distances**2)[:, None]
+    weighted = effects / (1 / UNKNOWN + (effects[: 2 * size] ** 2).mean(axis=0) / MOST_EXPLAINED)
+    kernel += weighted @ effects.T
     linear = directions / distances[:, None]
     solved = lapack.dposv(kernel, np.column_stack([linear, misfit]), lower=True, overwrite_a=True)[1]
     normal = linear.T @ solved
     normal.flat[:: size + 2] += 1e-14 * normal.trace()
     gradient = lapack.dgesv(normal[:, :size], normal[:, size])[2]
     weights = solved[:, size] - solved[:, :size] @ gradient
-    return Quadratic(gradient, hessian + 2 * (directions.T * weights) @ directions)
+    return Quadratic(
+        gradient, hessian + 2 * (directions.T * weights) @ directions
+    ), weights @ weighted / typical
 
 
 def exact_hessian(directions: Array, distances: Array, rises: Array) -> Array | None:

@@ -7,6 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
+from basinwise.models.groups import grouped
 from basinwise.space import Array
 from basinwise.trials import History
 
@@ -23,15 +24,8 @@ class Repeats:
         self.rows, self.groups = np.unique(history.firsts, return_inverse=True)
         finite = np.isfinite(history.values)
         self._values = values = np.where(finite, history.values.clip(-LARGEST, LARGEST), math.inf)
-        # Measured from each point's lowest value, equal repeats have exactly no scatter.
-        lowest = np.full(len(self.rows), math.inf)
-        np.minimum.at(lowest, self.groups, values)
-        groups = self.groups[finite]
-        rises = values[finite] - lowest[groups]
-        self.counts = np.bincount(groups, minlength=len(lowest))
-        mean_rises = np.bincount(groups, rises, len(lowest)) / np.maximum(self.counts, 1)
-        self.squares = np.bincount(groups, (rises - mean_rises[groups]) ** 2, len(lowest))
-        self.means = np.where(2 * self.counts > np.bincount(self.groups), lowest + mean_rises, math.inf)
+        self.counts, means, self.squares = grouped(self.groups[finite], values[finite], len(self.rows))
+        self.means = np.where(2 * self.counts > np.bincount(self.groups), means, math.inf)
         self.best = int(self.means.argmin())
         self.noise, self.freedom = self._noise_near_best()
 

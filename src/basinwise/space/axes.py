@@ -60,10 +60,14 @@ class Grid:
 
 
 class Axes:
-    """A bounded range fills [0, 1], one cell for each level. An unbounded one has its start at 1/2."""
+    """A bounded range fills [0, 1], one cell for each level. An unbounded one has its start at 1/2.
 
-    def __init__(self, ranges: Ranges) -> None:
+    On a log axis, the logarithm is that of the number plus its `shift`.
+    """
+
+    def __init__(self, ranges: Ranges, shift: Array | float = 0.0) -> None:
         low, high, step, self._log, _, start, scale = ranges
+        self._shift = shift
         self._any_log = bool(self._log.any())
         stepped = step > 0
         self._stepped = slice(None) if stepped.all() else np.flatnonzero(stepped) if stepped.any() else None
@@ -78,6 +82,7 @@ class Axes:
         reach = np.where(self._log, np.log(10), np.maximum(reach, 2 * step))
         self._origin = np.where(bounded, first, self._warp(start) - reach)
         self._width = np.where(bounded, last - first, 2 * reach)
+        self.growth = np.where(self._log, self._width, 0)  # the rate at which each number's slope grows
         self.lower = np.where(bounded, 0, (first - self._origin) / self._width)
         self.upper = np.where(bounded, 1, (last - self._origin) / self._width)
 
@@ -101,6 +106,7 @@ class Axes:
         numbers = self._origin + self._width * points
         if self._any_log:
             np.exp(numbers, out=numbers, where=self._log)
+            numbers -= self._shift
         if self._stepped is not None:
             numbers[..., self._stepped] = self._grid.at(self._grid.index(numbers[..., self._stepped]))
         if self._misses_bounds:
@@ -122,10 +128,12 @@ class Axes:
 
     def slopes(self, numbers: Array) -> Array:
         """The derivative of each number by its coordinate."""
-        return self._width * np.where(self._log, numbers, 1)
+        return self._width * np.where(self._log, numbers + self._shift, 1)
 
     def _warp(self, numbers: Array) -> Array:
-        return np.log(numbers, out=numbers.astype(float), where=self._log) if self._any_log else numbers
+        return (
+            np.log(moved := numbers + self._shift, out=moved, where=self._log) if self._any_log else numbers
+        )
 
 
 def _decimals(numbers: Array) -> Array:

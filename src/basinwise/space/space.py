@@ -9,6 +9,7 @@ Methods on `numbers` and `points` take one vector or a stack of them.
 
 from __future__ import annotations
 
+import copy
 import math
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
@@ -27,6 +28,8 @@ from basinwise.space.variables import Variable
 
 Variables = Mapping[str, Variable] | Variable
 LONE_NAME = "x"
+# How many times finer the scale is at a positive range's low end than at its high end, if searched in ratios.
+LEAST_RATIO, MOST_RATIO = 1.5, 10
 
 
 class Space:
@@ -74,6 +77,20 @@ class Space:
         self.starts = [self._checked_start(values) for values in starts]
         if not starts and np.isfinite(whole.start).any() and self.allows(self._settled(self.defaults)):
             self.starts = [self._settled(self.defaults)]
+
+    def in_ratios(self) -> Space:
+        """The same numbers, with other points: a float with two positive bounds is on a gentle log scale."""
+        low, high = self.ranges.low, self.ranges.high
+        positive = (
+            self.floats & ~self.ranges.log & (low > 0) & (high >= LEAST_RATIO * low) & (high < math.inf)
+        )
+        if not positive.any():
+            return self
+        shift = np.zeros(self.size)
+        shift[positive] = np.maximum(0, high[positive] - MOST_RATIO * low[positive]) / (MOST_RATIO - 1)
+        other = copy.copy(self)
+        other.axes = Axes(self.ranges._replace(log=self.ranges.log | positive), shift)
+        return other
 
     @cached_property
     def scalars(self) -> dict[str, Variable]:

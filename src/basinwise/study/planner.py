@@ -26,6 +26,7 @@ OVERDUE = 20  # times as long as a trial usually takes
 class Planner:
     def __init__(self, record: Record, strategy: Strategy) -> None:
         self._record, self._strategy, self._space = record, strategy, record.space
+        self._searched = record.space.in_ratios() if getattr(strategy, "in_ratios", False) else record.space
         self.history = History(record.space)
         self._repeater = Repeater(record, self.history)
         self._merit: Merit | None = None
@@ -72,7 +73,7 @@ class Planner:
     def has(self, numbers: Array) -> bool:
         """Whether this point has been asked already."""
         self.catch_up()
-        key = Proposal.of(numbers, self._space).key
+        key = Proposal.of(numbers, self._searched).key
         return self.history.row_of(key) is not None or any(key == out.key for out in self._out.values())
 
     def _replayed(self, trials: list[Trial]) -> bool:
@@ -101,7 +102,7 @@ class Planner:
         driver = self._driver
         if not driver or driver.task.retired or driver.task.noisy != noisy or self._is_kept_waiting(asked):
             rng = np.random.default_rng([self._record.settings.seed or 0, asked])
-            task = Task(self._space, self.history, rng, budget, noisy)
+            task = Task(self._searched, self.history, rng, budget, noisy)
             self._driver = driver = Driver(self._strategy, task, self._out.values())
             self._fresh = True
         driver.task.budget = budget
@@ -128,7 +129,7 @@ class Planner:
 
     def _foreign(self, numbers: Array) -> Proposal:
         """A proposal that no step of the search waits for."""
-        proposal = Proposal.of(numbers, self._space)
+        proposal = Proposal.of(numbers, self._searched)
         return self._driver.send_out(proposal) if self._driver else proposal
 
     def _note_out(self, first: int, proposals: list[Proposal]) -> None:

@@ -10,13 +10,17 @@ from basinwise.models.edge import wall_between
 from basinwise.space import Array
 from basinwise.strategies.protocol import Plan, Step, Task, until_done
 from basinwise.strategies.searches.batches import Batch, Script, steps_of
+from basinwise.strategies.searches.bundle import Bundle
+from basinwise.strategies.searches.kinks import KinkTest
 from basinwise.strategies.searches.lines import PROBE, Lines, Probes
 from basinwise.strategies.searches.screened import Screened
 from basinwise.strategies.searches.secant import Secant
+from basinwise.strategies.searches.slopes import STRIDES, fitting_stride
 from basinwise.strategies.searches.trust_region import TrustRegion
 
 NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
-RESTARTING = 30  # evaluations a variable for restarts in the first round, and so many more in each
+WIDE = 0.25  # and that of a restart far from it, whose first model should see past small bumps
+RESTARTING = 40  # evaluations a variable for restarts in the first round, and so many more in each
 MOST_BLIND = 500  # points, in search of the end of a plateau
 CANDIDATES = 8  # for each restart
 LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
@@ -25,7 +29,7 @@ LIFETIME = 2000  # evaluations, after which a round's end is a place for a resum
 LEAST_FOR_SLOPES = 8
 STIFF = 14  # the region's elongation
 STRUGGLING = 0.35  # the share of steps that gain
-FAIR_TRIAL = 2200  # evaluations times variables: the more there are, the less hope for interpolation
+FAIR_TRIAL = 1600  # evaluations times variables: the more there are, the less hope for interpolation
 
 
 def plan(task: Task) -> Plan:
@@ -69,22 +73,36 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
 
 def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Generator[Step, None, bool]:
     """The trust region, handing over to slopes if they suit better. Returns whether the function is rough."""
-    began = task.history.size
-    while not region.done and not _wants_slopes(task, region, task.history.size - began):
-        yield region.step()
-    if not region.done and not (yield from steps_of(task, _is_quadratic(task, region))):
-        secant = Secant(task, region.centre, region.value)
-        if (yield from steps_of(task, secant.run(rival))):
-            return False
+    began, kinks = task.history.size, KinkTest(region)
+    while not (region.done or kinks.found or _is_stiff(task, region, task.history.size - began)):
+        yield (kinks if kinks.due and _can_take_slopes(task, region) else region).step()
+    if not region.done and (yield from steps_of(task, _by_slopes(task, region, kinks.found, rival))):
+        return False
     yield from until_done(region)
     return region.rough
 
 
-def _wants_slopes(task: Task, region: TrustRegion, spent: int) -> bool:
+def _can_take_slopes(task: Task, region: TrustRegion) -> bool:
     # A gradient is a barrier, which would leave many workers idle; and a constraint would refuse its probes.
-    possible = task.workers <= region.size / 2 and not task.space.constraints and region.value < math.inf
+    return task.workers <= region.size / 2 and not task.space.constraints and region.value < math.inf
+
+
+def _is_stiff(task: Task, region: TrustRegion, spent: int) -> bool:
     struggling = spent > FAIR_TRIAL / region.size and region.successes < STRUGGLING
-    return possible and region.size >= LEAST_FOR_SLOPES and (region.elongation > STIFF or struggling)
+    wanted = region.size >= LEAST_FOR_SLOPES and (region.elongation > STIFF or struggling)
+    return wanted and _can_take_slopes(task, region)
+
+
+def _by_slopes(task: Task, region: TrustRegion, kinked: bool, rival: float) -> Script[bool]:
+    """Finishes the descent. Returns False at once if the values are too coarse, or those of a quadratic."""
+    if not kinked and (yield from _is_quadratic(task, region)):
+        return False
+    centre, value = region.centre, region.value
+    if (stride := (yield from fitting_stride(task, centre, value))) is None or stride > STRIDES[1]:
+        return False
+    search = Bundle(task, centre, value, region.free, stride) if kinked else Secant(task, centre, value)
+    yield from search.run(rival)
+    return True
 
 
 def _is_quadratic(task: Task, region: TrustRegion) -> Script[bool]:
@@ -100,7 +118,7 @@ def _restart(task: Task, nearby: bool) -> Plan:
         candidates = space.snap(_best(task) + NEARBY * rng.standard_normal((CANDIDATES, space.size)))
     else:
         candidates = 0.1 + 0.8 * space.sample(rng, CANDIDATES)
-    region = TrustRegion(task, _least_known(task, candidates), NEARBY if nearby else PROBE, rival=rival)
+    region = TrustRegion(task, _least_known(task, candidates), NEARBY if nearby else WIDE, rival=rival)
     yield from _descend(task, region, rival)
 
 

@@ -1,6 +1,7 @@
 """Picks the plan that suits the space, and hands out its steps."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from basinwise.strategies.auto import bits, constrained, floats, mixed, noisy, wide
 from basinwise.strategies.protocol import Plan, Planned, Search, Task
@@ -9,6 +10,8 @@ from basinwise.strategies.protocol import Plan, Planned, Search, Task
 @dataclass(frozen=True)
 class Auto:
     """Model-based searches, scheduled by what the evaluations show. docs/search.md explains them."""
+
+    in_ratios: ClassVar[bool] = True  # positive quantities mostly act by their products and ratios
 
     def start(self, task: Task) -> Search:
         plan = noisy.plan(task, self) if task.noisy else _plan(task)

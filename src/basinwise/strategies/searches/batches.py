@@ -8,9 +8,9 @@ import numpy as np
 from basinwise.space import Array
 from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
+from basinwise.trials import LARGEST_VALUE
 
 Returned = TypeVar("Returned")
-LARGEST = 1e100  # a value beyond this is a penalty, which tells no slope: it is passed on as a failure
 
 
 class Batch(NamedTuple):
@@ -43,7 +43,7 @@ def steps_of(task: Task, script: Script[Returned]) -> Generator[Step, None, Retu
 def _evaluated(task: Task, batch: Batch, values: Array) -> Plan:
     def step(number: int) -> Step:
         value = yield batch.point(number)
-        values[number] = value if abs(value) < LARGEST else np.inf
+        values[number] = value if abs(value) < LARGEST_VALUE else np.inf  # a penalty tells no slope
 
     yield from map(step, range(batch.size))
     while np.isnan(values).any():

@@ -168,7 +168,7 @@ class Boundary:
         directions, models = steps / distances[:, None], []
         for which, column in enumerate(rises.T):
             known = self._hessians.get(which, np.zeros((self.size, self.size)))
-            models.append(quadratic.fit(directions, distances, column, known * self._radius**2))
+            models.append(quadratic.fit(directions, distances, column, known * self._radius**2)[0])
             self._hessians[which] = models[-1].hessian / self._radius**2
         gradients, hessians = zip(*((model.gradient, model.hessian) for model in models), strict=True)
         return Programme(here, np.array(gradients), np.array(hessians))

@@ -99,7 +99,7 @@ class Lines:
     def step(self) -> Step:
         self._steps += 1
         if self._steps >= self._next_test and len(self._profiles) > 1:
-            self._next_test = 3 * (self._steps + len(self._profiles))
+            self._next_test = 3 * self._steps // 2 + len(self._profiles)
             return self._test()
         return self._search()
 
@@ -109,8 +109,10 @@ class Lines:
         effects = []
         for line, (axis, profile) in enumerate(zip(probes.axes, self._profiles, strict=True)):
             others = sorted((place for place in profile.places if place != point[axis]), key=profile.height)
-            # The runner-up on every line could be an earlier centre, which would test nothing.
-            place = (others[: 1 + line % 2] or [point[axis]])[-1]
+            # The runner-up on every line could be an earlier centre, which would test nothing. Later tests
+            # range widely, since a penalised sum is additive on each side of its kink.
+            rank = probes.task.rng.integers(len(others) or 1) if self.additive else line % 2
+            place = (others[: 1 + rank] or [point[axis]])[-1]
             effects.append(profile.height(place) - profile.height(point[axis]))
             point[axis] = place
         expected, known = probes.value + math.fsum(effects), probes.task.known(point)

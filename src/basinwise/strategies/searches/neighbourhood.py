@@ -7,7 +7,8 @@ import numpy as np
 
 from basinwise.models.edge import wall_between
 from basinwise.models.metric import Metric
-from basinwise.models.quadratic import eigh
+from basinwise.models.quadratic import Quadratic, eigh
+from basinwise.models.skew import Skew
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 
@@ -34,24 +35,43 @@ class Walls(NamedTuple):
 
 
 class Neighbourhood:
-    """The region is the unit ball. Only the coordinates in `moving` vary, and only such points count."""
+    """The region is the unit ball, once the skew and then the metric are taken out.
+
+    Only the coordinates in `moving` vary, and only points that differ in no other count.
+    """
 
     def __init__(self, task: Task, centre: Array, moving: Array, radius: float) -> None:
         self._task, self.centre, self.value = task, centre, math.inf
         self.free, self._held = np.flatnonzero(moving), np.flatnonzero(~moving)
         size = len(self.free)
-        self.radius, self.metric = radius, Metric(size)
+        self.radius, self.metric, self.skew = radius, Metric(size), Skew(np.zeros(size))
         self.terms = size * (size + 3) // 2  # of a quadratic through the centre
         self._wanted = min(int(1.2 * self.terms) + size + 1, 10 * size)
         self.rows, self._seen = np.zeros(0, dtype=int), 0  # the history's nearest, with some to spare
 
     def point(self, step: Array) -> Array:
         point = self.centre.copy()
-        point[self.free] += self.radius * (self.metric.matrix @ step)
+        point[self.free] += self.skew.restored(self.radius * (self.metric.matrix @ step))
         return point
 
     def steps(self, points: Array) -> Array:
-        return (points - self.centre)[:, self.free] @ (self.metric.inverse.T / self.radius)
+        offsets = self.skew.straightened((points - self.centre)[:, self.free])
+        return offsets @ (self.metric.inverse.T / self.radius)
+
+    def move(self, centre: Array, value: float) -> None:
+        self.metric.rescale(1 / self.skew.stretch((centre - self.centre)[self.free]))
+        self.centre, self.value = centre, value
+
+    def skew_effects(self, near: Near, hessian: Array) -> Array:
+        """What a unit more of each axis's rate would add to each rise, beyond a quadratic."""
+        steps, metric = near.directions * near.distances[:, None], self.metric
+        return (steps @ metric.matrix.T) ** 2 * (steps @ (hessian @ metric.inverse * (self.radius / 2)))
+
+    def reskew(self, change: Array, model: Quadratic) -> Quadratic:
+        """Change the skew, and return the model as it looks then."""
+        before, self.skew, matrix = self.skew, self.skew.changed(change), self.metric.matrix
+        bends = (self.skew.rates - before.rates) * (model.gradient @ self.metric.inverse) * self.radius
+        return Quadratic(model.gradient, model.hessian - (matrix.T * bends) @ matrix)
 
     def pending(self) -> Array:
         return self.steps(self._task.pending())
@@ -59,8 +79,10 @@ class Neighbourhood:
     def near(self, count: int | None = None) -> Near:
         history = self._task.history
         if self._seen < history.size:
-            usable = (history.values[self._seen :] < math.inf) & self._alike(history.points[self._seen :])
-            self.rows = np.concatenate([self.rows, self._seen + np.flatnonzero(usable)])
+            new = np.arange(self._seen, history.size)
+            usable = (history.values[new] < math.inf) & self._alike(history.points[new])
+            # A repeat fits any model that its first does, and would pass for evidence.
+            self.rows = np.concatenate([self.rows, new[usable & (new == history.firsts[self._seen :])]])
             self._seen = history.size
         steps = self.steps(history.points[self.rows])
         distances = np.sqrt(np.einsum("ij,ij->i", steps, steps))
@@ -87,7 +109,8 @@ class Neighbourhood:
         """The bounds, and the edge beyond which evaluations have lately failed."""
         space, history, free = self._task.space, self._task.history, self.free
         factor, here = self.radius * self.metric.matrix, self.centre[free]
-        normals, room = [factor, -factor], [space.upper[free] - here, here - space.lower[free]]
+        above, below = self.skew.straightened(np.array([space.upper[free], space.lower[free]]) - here)
+        normals, room = [factor, -factor], [above, -below]
         lately = slice(-20 * len(free) - 40, None)  # so that a failure by chance is forgotten
         if (failed := history.values[lately] == math.inf).any():
             failures = history.points[lately][failed]

@@ -8,7 +8,7 @@ from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.batches import Batch, Script
 from basinwise.strategies.searches.line_search import search_line
-from basinwise.strategies.searches.slopes import STRIDES, fitting_stride, inward
+from basinwise.strategies.searches.slopes import STRIDES, inward
 from basinwise.strategies.searches.trust_region import TOO_SLOW
 
 # Unexplored directions are taken to be this much flatter than the flattest one seen: BFGS mends a step that
@@ -31,11 +31,9 @@ class Secant:
         self.centre, self.value = centre, value
         self._unexplored, self._learnt, self._flatness = np.eye(size), np.zeros((size, size)), 0.0
 
-    def run(self, rival: float = math.inf) -> Script[bool]:
-        """Descend until too little is gained. Returns False at once if values are too coarse for slopes."""
+    def run(self, rival: float) -> Script[None]:
+        """Descend until too little is gained."""
         task, size = self.task, len(self.centre)
-        if (yield from fitting_stride(task, self.centre, self.value)) not in STRIDES[:2]:
-            return False
         step, before, gain, length = np.zeros(size), np.zeros(size), 0.0, 1.0
         values = [self.value]
         while task.remaining > size and (gradient := (yield from self._gradient(gain))) is not None:
@@ -58,7 +56,6 @@ class Secant:
             outrun = len(values) > 3 and values[-4] - self.value < TOO_SLOW * (self.value - rival)
             if outrun or gain <= 100 * math.ulp(self.value):
                 break
-        return True
 
     def _inverse(self, held: Array) -> Array:
         """The inverse Hessian over the other coordinates, with these held."""

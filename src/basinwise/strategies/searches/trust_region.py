@@ -8,6 +8,7 @@ import numpy as np
 
 from basinwise.models import quadratic
 from basinwise.models.quadratic import Quadratic
+from basinwise.models.skew import Skew
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 from basinwise.strategies.searches.lines import PROBE, Probes
@@ -16,12 +17,14 @@ from basinwise.strategies.searches.neighbourhood import Near, Neighbourhood, Wal
 GOOD, POOR = 0.4, 0.02  # shares of the gain that the model promised
 FIRST_REGION = 0.33  # as a share of the diagonal that the probes span
 LEARNING = 1.5  # n steps take the metric so many times the way to the model's own
+GROWTH = 1.6
 RETREAT = 0.1  # the region shrinks by this power of how far a step went wrong
 LEAST_SPREAD = 0.25  # of the near points, along the direction that they cover worst
 LEAST_LENGTH = 1e-13
 DISTRUST = 30  # if the region shrinks so many times over without a good step, the function is not smooth
 ARRIVED = 1e-6  # a model that promises only this share of the rises around it is at a true bottom
-TOO_SLOW = 0.1  # recent gains, as a share of the gap to a rival
+NIL = 1e-13  # a gain, as a share of the value
+TOO_SLOW = 0.2  # recent gains, as a share of the gap to a rival
 
 
 class TrustRegion:
@@ -46,7 +49,10 @@ class TrustRegion:
         self.done, self.rough = size == 0, False
         self._region = region = Neighbourhood(task, centre, moving, FIRST_REGION * radius * math.sqrt(size))
         self._hessian = np.zeros((size, size))  # in the metric
-        self._tested_exact = self._arrived = False
+        self._exact = self._arrived = False
+        # Points on one line count for less than their number, so the test for a quadratic is made twice.
+        self._exact_tests = [region.terms + 12, region.terms + 2]
+        self.steps = self._nil_steps = 0
         self._recent: deque[tuple[float, bool]] = deque(maxlen=3 * size + 10)
         self._trusted_radius, self._trusted_gain, self._total_gain = region.radius, math.inf, 0.0
         # A rival's own cluster of points says nothing about the basin next to it.
@@ -63,6 +69,10 @@ class TrustRegion:
         return self._region.value
 
     @property
+    def free(self) -> Array:
+        return self._region.free
+
+    @property
     def successes(self) -> float:
         """The share of its recent steps that gained."""
         return sum(success for _, success in self._recent) / max(1, len(self._recent))
@@ -71,6 +81,15 @@ class TrustRegion:
     def elongation(self) -> float:
         """About the ratio of the region's longest axis to its shortest."""
         return self._region.metric.elongation
+
+    def steepest_axis(self) -> Array:
+        """From the centre to the region's edge, in the direction where the model bends most."""
+        return self._region.point(quadratic.eigh(self._hessian)[1][:, -1]) - self.centre
+
+    def visit(self, point: Array) -> Generator[Array, float, float]:
+        value = yield point
+        self._adopt(point, value)
+        return value
 
     def step(self) -> Step:
         if not self._probes.done:
@@ -85,29 +104,36 @@ class TrustRegion:
     def _grope(self) -> Step:
         """Too few evaluations nearby have given a value to fit a model."""
         direction = self.task.rng.standard_normal(self.size)
-        if (yield from self._try(self._region.point(direction / np.linalg.norm(direction)))) == math.inf:
+        if (yield from self.visit(self._region.point(direction / np.linalg.norm(direction)))) == math.inf:
             self._region.radius *= 0.8 if self.value < math.inf else 1.2
             self._watch(False)
 
     def _descend(self, near: Near) -> Step:
         region = self._region
-        model, walls = self._fit(near), region.walls(near)
+        if self._exact_tests and len(region.rows) > self._exact_tests[-1]:
+            self._test_exact()
+            near = region.near()
+        hessian = self._hessian * region.radius**2
+        model, skew_change = quadratic.fit(*near, hessian, region.skew_effects(near, hessian))
+        walls = region.walls(near)
         step = model.lowest_within(*walls)
         length = math.sqrt(step @ step)
         if self.task.in_flight and (np.linalg.norm(region.pending() - step, axis=1) <= length / 2).any():
-            yield from self._try(region.point(self._beside(step, near, model, walls)))
+            yield from self.visit(region.point(self._beside(step, near, model, walls)))
             return
         point, gain, before, radius = region.point(step), -model(step), self.value, region.radius
+        model = model if self._exact else region.reskew(skew_change, model)
         model = region.metric.learn(model, min(0.35, LEARNING / self.size))
         self._hessian = model.hessian / radius**2
         self._arrived = self._arrived or gain < ARRIVED * np.sort(near.rises[: self.size + 1])[self.size // 2]
+        self._nil_steps = self._nil_steps + 1 if gain < NIL * max(abs(before), 1e-9 * self._total_gain) else 0
         ratio = 0.0
         if gain > 2 * math.ulp(before) and length > 1e-6:
-            ratio = (before - (yield from self._try(point))) / gain
+            ratio = (before - (yield from self.visit(point))) / gain
         if ratio > GOOD:
             self._trusted_radius, self._trusted_gain = radius, gain
         if ratio > POOR:
-            change = min(2, max(0.65, 2 * length)) if ratio > GOOD else min(1, max(0.7, 1.5 * length))
+            change = min(GROWTH, max(0.65, 2 * length)) if ratio > GOOD else min(1, max(0.7, 1.5 * length))
             # Steps that ran side by side must not compound their changes.
             region.radius = (max if change > 1 else min)(region.radius, change * radius)
         else:
@@ -124,7 +150,7 @@ class TrustRegion:
         else:
             region.radius *= 0.97
             direction *= math.copysign(min(max(length, 0.4), 0.7), -(direction @ gradient))
-            yield from self._try(region.point(region.walls(near).turned_inside(direction)))
+            yield from self.visit(region.point(region.walls(near).turned_inside(direction)))
 
     def _beside(self, step: Array, near: Near, model: Quadratic, walls: Walls) -> Array:
         """Another worker has the model's step, so go about as far, and aside to where least is known."""
@@ -136,34 +162,34 @@ class TrustRegion:
         aside *= -1 if model(step + aside) > model(step - aside) else 1
         return step * rng.uniform(0.3, 1.5) + walls.turned_inside(aside)
 
-    def _fit(self, near: Near) -> Quadratic:
+    def _test_exact(self) -> None:
+        """Whether the function is a quadratic, in the search's coordinates or in the user's units."""
         region = self._region
-        if not self._tested_exact and len(region.rows) > region.terms + 2:
-            self._tested_exact = True
+        self._exact_tests.pop()
+        learnt, growth = region.skew, self.task.space.axes.growth[region.free]
+        for rates in (0 * growth, growth)[: 1 + growth.any()]:
+            region.skew = Skew(rates)
             if (hessian := quadratic.exact_hessian(*region.near(len(region.rows)))) is not None:
-                self._hessian = hessian / region.radius**2
+                self._hessian, self._exact, self._exact_tests = hessian / region.radius**2, True, []
                 region.radius *= 30  # nothing limits the trust in an exact model
-                near.distances[:] /= 30
-        return quadratic.fit(*near, self._hessian * region.radius**2)
-
-    def _try(self, point: Array) -> Generator[Array, float, float]:
-        value = yield point
-        self._adopt(point, value)
-        return value
+                return
+        region.skew = learnt
 
     def _adopt(self, point: Array, value: float) -> None:
         if value < self.value:
             self._total_gain += self.value - value if self.value < math.inf else 0
-            self._region.centre, self._region.value = self.task.space.snap(point), value
+            self._region.move(self.task.space.snap(point), value)
 
     def _watch(self, success: bool) -> None:
         region, recent = self._region, self._recent
         recent.append((self.value, success))
-        if region.radius * np.abs(region.metric.matrix).max() < LEAST_LENGTH:
+        self.steps += 1
+        lately = recent[-self.size - 6][0] - self.value if len(recent) > self.size + 5 else math.inf
+        length = region.radius * np.abs(region.metric.matrix).max()
+        if length < LEAST_LENGTH or self._nil_steps > 2 or lately < TOO_SLOW * (self.value - self._rival):
             self.done = True
         elif len(recent) == recent.maxlen:
-            gain = recent[0][0] - self.value
-            stuck = not gain > max(100 * math.ulp(self.value), TOO_SLOW * (self.value - self._rival))
+            stuck = not recent[0][0] - self.value > 100 * math.ulp(self.value)
             if stuck or region.radius * DISTRUST < self._trusted_radius:
                 self.done = True
                 self.rough = not self._arrived and self._trusted_gain > 1e-9 * self._total_gain
