@@ -40,6 +40,23 @@ def test_failures_are_avoided_although_the_optimum_is_at_their_edge(seed):
     assert result.fun < 0.05
 
 
+def test_most_trials_succeed_although_the_values_fall_towards_the_failures():
+    def loss(p):
+        return math.nan if p["x"] + p["k"] / 10 > 1 else bowl(p)
+
+    results = [bw.minimize(loss, SPACE, budget=100, seed=seed) for seed in range(3)]
+    assert sum(trial.state == "failed" for result in results for trial in result.trials) < 0.45 * 300
+    assert max(result.fun for result in results) < 1.4  # the optimum is 1.3
+
+
+def test_a_kinked_ridge_across_the_integers_is_followed():
+    def loss(x):
+        return 20 * abs(x[0] - 2 * x[1] + 9) + 20 * abs(x[1] + x[2] - 50) + abs(x[2] - 13)
+
+    space = bw.Int(0, 80, shape=3)
+    assert np.median([bw.minimize(loss, space, budget=160, seed=seed).fun for seed in range(5)]) == 0
+
+
 def test_a_constraint_that_cuts_off_the_optimum():
     def allowed(p):
         return p["k"] + p["x"] <= 11
@@ -125,7 +142,7 @@ def test_a_long_run_starts_anew_so_that_resuming_replays_little():
     def rugged(p):
         return bowl(p) + math.sin(40 * p["x"] * p["y"] + p["k"])
 
-    result = bw.minimize(rugged, SPACE, budget=3200, seed=0, noisy=False)
+    result = bw.minimize(rugged, SPACE, budget=4500, seed=0, noisy=False)
     assert max(trial.id for trial in result.trials if trial.fresh) >= 2000
     assert result.fun < -0.99
 

@@ -13,6 +13,9 @@ WINDOW = 100  # the nearest points that are modelled, which keeps the model loca
 FIRST_STEPS = 5
 SETTLED = 40  # from so many points on, the model's settings need a step only at every other fit
 CAUTION = 8  # the power of the chance of success: a failure teaches less than a poor value does
+# It grows so many times for each failure among the latest points. Beyond the edge at which the optimum lies,
+# the values promise so much more than anywhere else that no fixed power keeps the search out.
+WARINESS, LATEST = 6.0, 6
 
 Score = Callable[[Array], Array]
 
@@ -22,7 +25,7 @@ class Outlook:
 
     def __init__(self, space: Space) -> None:
         self._values, self._success = Process(space, supple=True), Process(space, warped=False)
-        self._fits = 0
+        self._fits, self._caution = 0, 0.0
         self._failures = self.ranked = np.empty((0, space.size))
         self.least = self.spread = math.inf
 
@@ -42,6 +45,7 @@ class Outlook:
         if not finite.all():
             rows = _nearest(self._success, points, np.arange(len(values)), best)
             self._success.fit(points[rows], np.where(finite[rows], 0.0, 1.0), steps)
+            self._caution = CAUTION * WARINESS ** int(np.count_nonzero(~finite[-LATEST:]))
             self._failures = points[rows[~finite[rows]]]
 
     def winners(self) -> Array:
@@ -72,7 +76,7 @@ class Outlook:
         if not len(self._failures):
             return 0.0
         mean, deviation = self._success.predict(points)
-        return CAUTION * log_ndtr((self._success.warp(np.array([0.5])) - mean) / deviation)
+        return self._caution * log_ndtr((self._success.warp(np.array([0.5])) - mean) / deviation)
 
 
 def _nearest(process: Process, points: Array, rows: Array, centre: Array) -> Array:

@@ -63,11 +63,10 @@ class Scout:
         return next(iter(self._new(line[np.argsort(-scores, kind="stable")], 1)), None)
 
     def _ellipsoid(self) -> Ellipsoid:
-        return Ellipsoid(self._task.space, self._outlook.winners(), self._candidates.level)
+        return Ellipsoid(self._task.space, self._task.rng, self._outlook.winners(), self._candidates.level)
 
     def _brood(self, ellipsoid: Ellipsoid, parents: Array, oblique: int, plain: int) -> Array:
-        moved = ellipsoid.around(self._task.rng, parents, oblique)
-        return np.vstack([moved, self._candidates.around(parents, plain)])
+        return np.vstack([ellipsoid.around(parents, oblique), self._candidates.around(parents, plain)])
 
     def _climbed(
         self,

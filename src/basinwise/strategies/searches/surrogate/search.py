@@ -75,11 +75,12 @@ class Surrogate:
     def _learn(self) -> None:
         """When the search is stuck, points are taken in two at a time."""
         archive, outlook = self.archive, self._outlook
-        moved = archive.value < outlook.least
-        if moved or archive.changes > self._learnt + self._stuck:
-            outlook.learn(*archive.contents(), archive.best)
-            self._learnt = archive.changes
-        if moved:
+        if archive.value >= outlook.least and archive.changes <= self._learnt + self._stuck:
+            return
+        former = outlook.ranked[:1]
+        outlook.learn(*archive.contents(), archive.best)
+        self._learnt = archive.changes
+        if not np.array_equal(former, outlook.ranked[:1]):
             self._candidates = Candidates(self.task.space, self.task.rng, outlook.ranked)
 
     def _first_point(self, count: int) -> Array:
