@@ -18,6 +18,9 @@ def _skipped(*_: object, **__: object) -> object:
 
 frozen_metric = _with("basinwise.models.metric.Metric.learn", lambda _, model, rate: model)
 no_lines = _with(f"{PLAN}.Lines", _skipped)
-no_slopes = _with(f"{PLAN}.LEAST_FOR_SLOPES", float("inf"))
+no_ratios = _with("basinwise.strategies.auto.Auto.in_ratios", False)
+no_skew = _with("basinwise.models.skew.MOST_RATE", 0)
+no_bundle = _with("basinwise.strategies.searches.kinks.FEW", 0)
+no_secant = _with(f"{PLAN}.LEAST_FOR_SLOPES", float("inf"))
 no_evolution = _with(f"{PLAN}.Screened", _skipped)
 no_restarts = _with(f"{PLAN}.RESTARTING", 0)

@@ -15,7 +15,7 @@ class KinkTest:
     def __init__(self, region: TrustRegion) -> None:
         self._region, self.found = region, False
         self._pause = 2.0 * region.size + 5
-        self._next = region.task.history.size + self._pause + region.size
+        self._next = region.task.history.size + 3 * region.size + 20
 
     @property
     def due(self) -> bool:
