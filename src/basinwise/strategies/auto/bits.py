@@ -49,16 +49,17 @@ def plan(task: Task) -> Plan:
         plateau, patience = Plateau(task), max(SHORTEST_TURN * size, PLATEAU_PATIENCE)
         yield from _while_improving(task, plateau.step, min(patience, task.remaining // 4))
     elif not (additive and (yield from bisection.run(survey.parts, spare))):
-        if guided and survey.coarse() and (yield from survey.lopsided()):
-            patience = max(TREND_PATIENCE, int(COARSE_PATIENCE * size))
-            yield from _while_improving(task, Trend(task, every).step, patience)
+        if guided:
+            yield from _follow_if_coarse(task, survey)
         if (yield from survey.mostly_idle()):
             yield from _while_improving(task, Trend(task, every).step, TREND_PATIENCE)
             few_matter = yield from _screen(task, spare)
         elif not guided and began < size and (yield from survey.lopsided()):
             order = yield from follow_in_groups(task)
     if guided:
-        for _ in range(SHORTEST_TURN * size):
+        for count in range(SHORTEST_TURN * size):
+            if count == SHORTEST_TURN * size // 2 and not plateau:  # now with all that the descent has seen
+                yield from _follow_if_coarse(task, survey)
             yield guided.step()
         if task.remaining > DESIGN * size and (yield from survey.pairwise()):
             yield from design(task)
@@ -78,6 +79,12 @@ def plan(task: Task) -> Plan:
             tangled = yield from Linkage(task).run(spare)
         if history.size - began > LONGEST_REPLAY:
             task.retire()
+
+
+def _follow_if_coarse(task: Task, survey: Survey) -> Plan:
+    if survey.coarse() and (yield from survey.lopsided()):
+        patience = max(TREND_PATIENCE, int(COARSE_PATIENCE * task.space.size))
+        yield from _while_improving(task, Trend(task, np.arange(task.space.size)).step, patience)
 
 
 def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:

@@ -19,7 +19,8 @@ MOST_OPEN = 16  # values whose culprits are sought at a time
 # Culprits flipped a step, on average: a loser teaches the most, but only a step without one can gain.
 RISKED = 0.7
 MOST_CHANCE = 0.3  # of flipping a suspect
-CALM = 0.9  # the chance that culprits stay put falls by this factor with each tie
+CALM = 0.93  # the chance that culprits stay put falls by this factor with each tie
+RESTLESS = 0.8  # the same, once progress has needed a culprit to change
 FREED = 2.5  # culprits at a time, on average
 
 
@@ -32,6 +33,7 @@ class Plateau:
         self._lowest = np.where([~self._bits, self._bits], self._value, np.inf)
         self._witnesses: dict[float, deque[int]] = defaultdict(lambda: deque(maxlen=WITNESSES))
         self._open: dict[float, list[Array]] = {}  # for a value, groups of suspects that each hold a culprit
+        self._calm = CALM
         self._harm = np.full(size, np.nan)  # the value that flipping a known culprit brings
 
     def step(self) -> Step:
@@ -45,7 +47,7 @@ class Plateau:
         for group in groups:
             chances[group] = min(MOST_CHANCE, RISKED / len(groups))
         chances[held] = 0
-        if rng.random() > CALM**self._ties or held.all():
+        if rng.random() > self._calm**self._ties or held.all():
             # Progress may need a culprit to change along with other bits. Free those that cost the least.
             chances[np.argsort(self._harm, kind="stable")[: rng.geometric(1 / FREED)]] = 0.5
         return visit(self._bits ^ (rng.random(len(chances)) < chances))
@@ -56,6 +58,8 @@ class Plateau:
         self._lowest = np.where([~bits, bits], np.minimum(self._lowest, value), self._lowest)
         cleared = (bits != self._bits) & (self._harm > value)
         levels = [*self._open, *self._harm[cleared].tolist(), max(value, self._value)]
+        if value < self._value and cleared.any():
+            self._calm = RESTLESS
         if value <= self._value:
             self._ties = self._ties + 1 if value == self._value else 0
             self._bits, self._value = bits, value

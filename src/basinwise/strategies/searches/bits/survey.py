@@ -34,6 +34,7 @@ class Survey:
 
     def __init__(self, task: Task, spare: Spare) -> None:
         self._task, self._spare, self.parts = task, spare, random_parts(task)
+        self._first = best_bits(task)  # a test that is repeated from here costs nothing
         self._sloping = False  # whether parts have been seen to add up, each with an effect
 
     def additive(self) -> Test:
@@ -69,12 +70,13 @@ class Survey:
         return True
 
     def coarse(self) -> bool:
-        """Whether there are so few values that points far apart tie."""
-        return self._commonest()[1] > 1
+        """Whether there are so few values that the first points tie, or a search meets under one a bit."""
+        values, size = self._task.history.values, self._task.space.size
+        return self._commonest()[1] > 1 or len(np.unique(values)) < size < len(values) / 2
 
     def lopsided(self) -> Test:
         """Whether flipping all bits changes the value. If not, they only name sides, and have no trend."""
-        return (yield from self._degree(best_bits(self._task), [np.concatenate(self.parts)])) > 0
+        return (yield from self._degree(self._first, [np.concatenate(self.parts)])) > 0
 
     def mostly_idle(self) -> Test:
         """Whether most bits do nothing at all."""
