@@ -38,18 +38,23 @@ def problem(name: str, n: int, instance: int) -> tuple[Objective, list[Variable]
     def rastrigin(z: np.ndarray) -> float:
         return np.sum(z**2 + 10 - 10 * np.cos(2 * np.pi * z))
 
-    def chain(x: np.ndarray) -> float:
-        wrong = (x != (bottom > 0))[order]
-        return weights @ wrong + 3 * np.count_nonzero(np.diff(wrong))
+    def chain(x: np.ndarray, count: int) -> float:
+        wrong = (x != (bottom > 0))[order[:count]]
+        return weights[:count] @ wrong + 3 * np.count_nonzero(np.diff(wrong))
 
     function = {
         "blocks": lambda x: weights**3 @ rotated(x) ** 2,
         "valley": lambda x: rosenbrock(x, n),
         "few": lambda x: rosenbrock(x, FEW),
         "rugged": lambda x: rastrigin(np.sqrt(weights) * rotated(x)),
-        "bits": chain,
+        "bits": lambda x: chain(x, n),
+        # These are only for ablations.
+        "few-bits": lambda x: chain(x, 2 * FEW),
+        "summed-bits": lambda x: weights @ (x != (bottom > 0)),
+        "scales": lambda x: weights**6 @ (x - bottom) ** 2,
+        "bumps": lambda x: rastrigin(x - bottom),
     }[name]
-    variable = Variable("bit", 0, 1) if name == "bits" else Variable("float", -5, 5)
+    variable = Variable("bit", 0, 1) if name.endswith("bits") else Variable("float", -5, 5)
     return lambda x: float(function(np.asarray(x, dtype=float))), [variable] * n
 
 
@@ -98,34 +103,47 @@ def run_peers(name: str, n: int, instance: int) -> dict[str, dict]:
     }
 
 
-def compare(name: str, n: int, instance: int, peers: dict[str, dict]) -> str:
-    """At each checkpoint: both values, and how many times sooner basinwise had the best peer's."""
+def compare(name: str, n: int, instance: int, peers: dict[str, dict]) -> tuple[list[float], float]:
+    """How many times sooner basinwise had the best peer's value at each checkpoint (0: never), and its ms."""
     best, ms = run(SOLVERS["basinwise"], name, n, instance)
-    cells = []
+    speedups = []
     for k, count in enumerate(checkpoints(n)):
-        theirs, peer = min((runs["best"][k], peer) for peer, runs in peers.items())
-        sooner = f"{count / (np.argmax(best <= theirs) + 1):.1f}x" if best[-1] <= theirs else "never"
-        cells.append(f"{count}: {best[:count][-1]:.4g}, {peer} {theirs:.4g}, {sooner}")
-    times = ", ".join(f"{peer} {runs['ms']:.2f}" for peer, runs in peers.items())
-    counts = {peer: runs["nfev"] for peer, runs in peers.items()} | {"basinwise": len(best)}
-    cut = "".join(f"; {peer} ended at {count}" for peer, count in counts.items() if count < BUDGETS[n])
-    return f"{name} {n} | {' | '.join(cells)} | {ms:.2f} ms, {times}{cut}"
+        theirs = min(runs["best"][k] for runs in peers.values())
+        speedups.append(count / (np.argmax(best <= theirs) + 1) if best[-1] <= theirs else 0.0)
+    return speedups, ms
+
+
+def report(name: str, n: int, peers: dict[int, dict[str, dict]]) -> str:
+    """Medians over the instances, with the range of the speed-ups."""
+    speedups, ms = zip(*(compare(name, n, instance, peers[instance]) for instance in peers), strict=True)
+    cells = [
+        f"{count}: {np.median(each):.1f}x ({min(each):.1f} to {max(each):.1f})"
+        for count, each in zip(checkpoints(n), np.transpose(speedups), strict=True)
+    ]
+    times = [f"{np.median(ms):.2f} ms"]
+    for peer in next(iter(peers.values())):
+        theirs, counts = np.transpose([(runs[peer]["ms"], runs[peer]["nfev"]) for runs in peers.values()])
+        cut = f" (ended at {counts.min():.0f})" if counts.min() < BUDGETS[n] else ""
+        times.append(f"{peer} {np.median(theirs):.2f}{cut}")
+    return f"{name} {n} | {' | '.join(cells)} | {', '.join(times)}"
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=FUNCTIONS)
     parser.add_argument("--sizes", type=int, nargs="+", choices=BUDGETS, default=list(BUDGETS))
-    parser.add_argument("--instance", type=int, default=1)
+    parser.add_argument("--instances", type=int, nargs="+", default=[1, 2, 3])
     parser.add_argument("--peers", action="store_true", help="run the peers again, and store their runs")
     args = parser.parse_args()
     stored = json.loads(STORED.read_text()) if STORED.exists() else {}
     for n in args.sizes:
         for name in args.functions:
-            if (case := f"{name} {n} {args.instance}") not in stored or args.peers:
-                stored[case] = run_peers(name, n, args.instance)
-                STORED.write_text(json.dumps(stored, separators=(",", ":")))
-            print(compare(name, n, args.instance, stored[case]), flush=True)
+            cases = {instance: f"{name} {n} {instance}" for instance in args.instances}
+            for instance, case in cases.items():
+                if case not in stored or args.peers:
+                    stored[case] = run_peers(name, n, instance)
+                    STORED.write_text(json.dumps(stored, separators=(",", ":")))
+            print(report(name, n, {instance: stored[case] for instance, case in cases.items()}), flush=True)
 
 
 if __name__ == "__main__":
