@@ -145,3 +145,20 @@ def test_a_quadratic_on_positive_ranges_is_still_solved_exactly():
 def test_both_ends_of_a_positive_range_are_reached_exactly(low, high):
     result = bw.minimize(lambda x: (x[0] - x[1]) / high, bw.Float(low, high, shape=2), budget=25, seed=0)
     assert result.x.tolist() == [low, high]
+
+
+@pytest.mark.parametrize("size", [2, 10, 30])
+def test_a_start_among_failures_is_left(size):
+    def loss(x):
+        return math.nan if x.sum() < 2.5 * math.sqrt(size) else float(((x - 3) ** 2).sum())
+
+    assert solve(loss, size, 30 * size, 1e-6).fun <= 1e-6
+
+
+@pytest.mark.parametrize("scale", [1e-250, 1e-160, 1e80])
+@pytest.mark.parametrize("power", [0.5, 1.5])
+def test_the_units_of_the_value_do_not_stop_a_descent_by_slopes(scale, power):
+    stiff = rotated(9, np.logspace(0, 4, 9))
+    result = solve(lambda x: scale * stiff(x) ** power, 9, 400, None)
+    assert result.nfev == 400
+    assert result.fun < 0.01 * result.trials[0].value

@@ -58,4 +58,7 @@ def _lowest(slopes: Array, depths: Array, walls: Array, room: Array) -> tuple[Ar
     target = np.append(np.zeros(rows.shape[1] - 1), -1)
     weights = nnls(rows.T / lengths, target, maxiter=100 * len(rows))[0] / lengths
     misfit = weights @ rows - target
-    return -root * misfit[:-2] / misfit[-1], weights[: len(slopes)] / weights[: len(slopes)].sum()
+    weights = weights[: len(slopes)]
+    if not (misfit[-1] > 0 and weights.any()):  # the scales are too far apart for rounding
+        return np.zeros(slopes.shape[1]), weights
+    return -root * misfit[:-2] / misfit[-1], weights / weights.sum()

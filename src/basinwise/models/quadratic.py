@@ -42,11 +42,11 @@ class Quadratic:
         """The minimum within the radius, by Newton's method on the multiplier (Moré and Sorensen)."""
         curvatures, axes = self.spectrum
         slopes = self.gradient @ axes / radius
-        size = math.sqrt(slopes @ slopes)
-        if size == 0:
-            return np.zeros(len(slopes))
-        floor = 1e-12 * (size + max(-curvatures[0], curvatures[-1]))
-        shift = max(0.0, max(abs(slopes[0]), floor) - curvatures[0])
+        if not slopes.any():
+            return slopes
+        unit = math.hypot(*slopes.tolist()) + max(-curvatures[0], curvatures[-1])
+        slopes, curvatures = slopes / unit, curvatures / unit
+        shift = max(0.0, max(abs(slopes[0]), 1e-12) - curvatures[0])
         for _ in range(30):
             step = slopes / (curvatures + shift)
             if (length := math.sqrt(step @ step)) < 1.02:
@@ -99,9 +99,10 @@ def fit(
     kernel = cosines**2 * (1 + cosines * (CUBIC * relative) * relative[:, None])
     typical = np.sort(np.abs(bends))[count // 2] or 1.0
     kernel.flat[:: count + 1] += (
-        FAR * relative**2 + OUTLYING * np.minimum(np.abs(bends) / typical, 1e50) ** 2 + 1e-10
+        FAR * relative**2 + OUTLYING * (np.minimum(np.abs(bends), 1e50 * typical) / typical) ** 2 + 1e-10
     )
-    effects = np.empty((count, 0)) if effects is None else effects / (typical * distances**2)[:, None]
+    effects = np.empty((count, 0)) if effects is None else effects / distances[:, None] ** 2
+    effects = effects.clip(-1e50 * typical, 1e50 * typical) / typical
     weighted = effects / (1 / UNKNOWN + (effects[: 2 * size] ** 2).mean(axis=0) / MOST_EXPLAINED)
     kernel += weighted @ effects.T
     linear = directions / distances[:, None]

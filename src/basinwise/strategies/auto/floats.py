@@ -21,6 +21,7 @@ from basinwise.strategies.searches.trust_region import TrustRegion
 NEARBY = 0.1  # the scale, as a share of each range, on which to look around the best point
 WIDE = 0.25  # and that of a restart far from it, whose first model should see past small bumps
 RESTARTING = 40  # evaluations a variable for restarts in the first round, and so many more in each
+FEW_FAILURES = 3  # before any success: more are no longer put down to chance
 MOST_BLIND = 500  # points, in search of the end of a plateau
 CANDIDATES = 8  # for each restart
 LIFETIME = 2000  # evaluations, after which a round's end is a place for a resumed study to replay from
@@ -54,17 +55,18 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
     if task.history.size > 2 * size:
         return (yield from _descend(task, TrustRegion(task, _best(task))))
     probes = Probes(task, _best(task) if task.best() else np.full(size, 0.5), PROBE, np.arange(size))
-    yield from until_done(probes)
+    while not probes.done and (task.history.size < FEW_FAILURES or task.best()):
+        yield probes.step()
+    if not probes.done:  # the start lies among failures
+        yield from _spread_out(task, math.inf)
+        yield from until_done(probes := Probes(task, _best(task), PROBE, np.arange(size)))
     if not probes.complete:  # other workers need something to do until the last probes are back
         stand_in = TrustRegion(task, probes.centre)
         while not probes.complete:
             yield stand_in.step()
     matter = np.array([not profile.level for profile in probes.profiles])
     if probes.value == math.inf or not matter.any():  # there is no slope here, so look for one elsewhere
-        for _ in range(MOST_BLIND):
-            if task.history.best_value < probes.value:
-                break
-            yield _visit(_least_known(task, task.space.sample(task.rng, CANDIDATES)))
+        yield from _spread_out(task, probes.value)
         return (yield from _descend(task, TrustRegion(task, _best(task), NEARBY, rival=probes.value)))
     yield from until_done(lines := Lines(probes))
     radius = NEARBY / 100 if lines.additive else PROBE
@@ -120,6 +122,14 @@ def _restart(task: Task, nearby: bool) -> Plan:
         candidates = 0.1 + 0.8 * space.sample(rng, CANDIDATES)
     region = TrustRegion(task, _least_known(task, candidates), NEARBY if nearby else WIDE, rival=rival)
     yield from _descend(task, region, rival)
+
+
+def _spread_out(task: Task, value: float) -> Plan:
+    """Points far from all others, until one beats the value."""
+    for _ in range(MOST_BLIND):
+        if task.history.best_value < value:
+            return
+        yield _visit(_least_known(task, task.space.sample(task.rng, CANDIDATES)))
 
 
 def _least_known(task: Task, candidates: Array) -> Array:

@@ -38,7 +38,9 @@ class Secant:
         values = [self.value]
         while task.remaining > size and (gradient := (yield from self._gradient(gain))) is not None:
             self._learn(step, gradient - before)
-            direction = self._direction(gradient)
+            direction = self._direction(
+                gradient if self._flatness else gradient / (np.abs(gradient).max() or 1)
+            )
             if not (slope := float(gradient @ direction)) < 0:
                 break
             reach = float(np.linalg.norm(direction))
