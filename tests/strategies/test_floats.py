@@ -162,3 +162,16 @@ def test_the_units_of_the_value_do_not_stop_a_descent_by_slopes(scale, power):
     result = solve(lambda x: scale * stiff(x) ** power, 9, 400, None)
     assert result.nfev == 400
     assert result.fun < 0.01 * result.trials[0].value
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+@pytest.mark.parametrize("seed", range(3))
+def test_a_function_without_a_bottom_is_followed_to_the_end_of_the_budget(seed):
+    kinks = np.random.default_rng(seed).standard_normal((2, 6))
+
+    def loss(x):
+        return math.nan if x[0] > 3 else float(np.maximum(kinks @ x, 0).sum() + x.sum())
+
+    result = bw.minimize(loss, bw.Float(start=np.ones(6)), budget=420, seed=seed)
+    assert result.nfev == 420
+    assert result.fun < -1e3

@@ -20,7 +20,9 @@ class Metric:
 
     def rescale(self, scales: Array) -> None:
         """Follow a change of units, after which each coordinate is so many times longer."""
-        self.matrix, self.inverse = self.matrix * scales[:, None], self.inverse / scales
+        matrix, inverse = self.matrix * scales[:, None], self.inverse / scales
+        if max(np.abs(matrix).max(), np.abs(inverse).max()) < MOST_ELONGATION:
+            self.matrix, self.inverse = matrix, inverse
 
     def learn(self, model: Quadratic, rate: float) -> Quadratic:
         """Go a share of the way towards the model's own metric, and return the model as it looks there."""

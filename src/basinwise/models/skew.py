@@ -11,7 +11,7 @@ from basinwise.space import Array
 MOST_RATE = 4.0  # across a whole range, the scale changes by no more than e to this power
 LONGEST_CHANGE = 0.2
 MEMORY = 0.96  # the share of a rate that outlasts a step, so that one which chance suggested fades
-NIL = 1e-20  # stands in for a rate of 0, which the formulas divide by
+NIL = 1e-120  # stands in for a rate of 0, which the formulas divide by
 
 
 class Skew:
@@ -31,6 +31,8 @@ class Skew:
         """The scale of each axis at this offset, beside 1 at the centre."""
         return np.exp((self.rates * offset).clip(-MOST_RATE, MOST_RATE))
 
-    def changed(self, change: Array) -> "Skew":
+    def changed(self, change: Array, extents: Array) -> "Skew":
+        """`extents` are how far the region reaches along each axis, which without bounds has no limit."""
         rates = MEMORY * (self.rates + change.clip(-LONGEST_CHANGE, LONGEST_CHANGE))
-        return Skew(rates.clip(-MOST_RATE, MOST_RATE))
+        most = MOST_RATE / np.maximum(1, extents)
+        return Skew(rates.clip(-most, most))

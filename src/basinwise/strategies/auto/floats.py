@@ -81,7 +81,7 @@ def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Genera
     if not region.done and (yield from steps_of(task, _by_slopes(task, region, kinks.found, rival))):
         return False
     yield from until_done(region)
-    return region.rough
+    return region.progress.rough
 
 
 def _can_take_slopes(task: Task, region: TrustRegion) -> bool:
@@ -90,7 +90,7 @@ def _can_take_slopes(task: Task, region: TrustRegion) -> bool:
 
 
 def _is_stiff(task: Task, region: TrustRegion, spent: int) -> bool:
-    struggling = spent > FAIR_TRIAL / region.size and region.successes < STRUGGLING
+    struggling = spent > FAIR_TRIAL / region.size and region.progress.successes < STRUGGLING
     wanted = region.size >= LEAST_FOR_SLOPES and (region.elongation > STIFF or struggling)
     return wanted and _can_take_slopes(task, region)
 

@@ -8,8 +8,8 @@ from basinwise.models.cuts import Cuts
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.batches import Script, value_at
+from basinwise.strategies.searches.progress import TOO_SLOW
 from basinwise.strategies.searches.slopes import Slopes
-from basinwise.strategies.searches.trust_region import TOO_SLOW
 
 FIRST_MOVE = 0.1
 GOOD, BAD = 0.5, -1.5  # shares of the gain that the planes promised

@@ -14,20 +14,19 @@ class KinkTest:
 
     def __init__(self, region: TrustRegion) -> None:
         self._region, self.found = region, False
-        self._pause = 2.0 * region.size + 5
+        self._pause = 2 * region.size + 5
         self._next = region.task.history.size + 3 * region.size + 20
 
     @property
     def due(self) -> bool:
-        region = self._region
-        return (
-            region.task.history.size >= self._next and region.steps > region.size and region.successes < FEW
-        )
+        region, progress = self._region, self._region.progress
+        struggling = progress.steps > region.size and progress.successes < FEW
+        return struggling and region.task.history.size >= self._next
 
     def step(self) -> Step:
         region, space = self._region, self._region.task.space
         self._next = region.task.history.size + 4 + self._pause
-        self._pause *= 1.5
+        self._pause += self._pause // 2
         centre, across, values = region.centre, region.steepest_axis() / 2, [region.value] * 5
         across[np.minimum(centre - space.lower, space.upper - centre) < 2 * np.abs(across)] = 0
         for place in (-2, -1, 1, 2):

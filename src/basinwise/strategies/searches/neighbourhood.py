@@ -7,7 +7,7 @@ import numpy as np
 
 from basinwise.models.edge import wall_between
 from basinwise.models.metric import Metric
-from basinwise.models.quadratic import Quadratic, eigh
+from basinwise.models.quadratic import Quadratic, eigh, exact_hessian
 from basinwise.models.skew import Skew
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
@@ -45,9 +45,11 @@ class Neighbourhood:
         self.free, self._held = np.flatnonzero(moving), np.flatnonzero(~moving)
         size = len(self.free)
         self.radius, self.metric, self.skew = radius, Metric(size), Skew(np.zeros(size))
-        self.terms = size * (size + 3) // 2  # of a quadratic through the centre
-        self._wanted = min(int(1.2 * self.terms) + size + 1, 10 * size)
-        self.rows, self._seen = np.zeros(0, dtype=int), 0  # the history's nearest, with some to spare
+        terms = size * (size + 3) // 2  # of a quadratic through the centre
+        self._wanted = min(int(1.2 * terms) + size + 1, 10 * size)
+        # Points on one line count for less than their number, so the test for a quadratic is made twice.
+        self._exact, self._exact_tests = False, [terms + 12, terms + 2]
+        self._rows, self._seen = np.zeros(0, dtype=int), 0  # the history's nearest, with some to spare
 
     def point(self, step: Array) -> Array:
         point = self.centre.copy()
@@ -69,7 +71,10 @@ class Neighbourhood:
 
     def reskew(self, change: Array, model: Quadratic) -> Quadratic:
         """Change the skew, and return the model as it looks then."""
-        before, self.skew, matrix = self.skew, self.skew.changed(change), self.metric.matrix
+        if self._exact:
+            return model
+        before, matrix = self.skew, self.metric.matrix
+        self.skew = before.changed(change, self.radius * np.abs(matrix).max(axis=1))
         bends = (self.skew.rates - before.rates) * (model.gradient @ self.metric.inverse) * self.radius
         return Quadratic(model.gradient, model.hessian - (matrix.T * bends) @ matrix)
 
@@ -82,15 +87,29 @@ class Neighbourhood:
             new = np.arange(self._seen, history.size)
             usable = (history.values[new] < math.inf) & self._alike(history.points[new])
             # A repeat fits any model that its first does, and would pass for evidence.
-            self.rows = np.concatenate([self.rows, new[usable & (new == history.firsts[self._seen :])]])
+            self._rows = np.concatenate([self._rows, new[usable & (new == history.firsts[self._seen :])]])
             self._seen = history.size
-        steps = self.steps(history.points[self.rows])
+        steps = self.steps(history.points[self._rows])
         distances = np.sqrt(np.einsum("ij,ij->i", steps, steps))
         order = distances.argsort()
-        rows, self.rows = self.rows, self.rows[order[: 2 * self._wanted]]
+        rows, self._rows = self._rows, self._rows[order[: 2 * self._wanted]]
         order = order[distances[order] > 1e-9][: count or self._wanted]
         rises = history.values[rows[order]] - self.value
         return Near(steps[order] / distances[order, None], distances[order], rises)
+
+    def exact_hessian(self) -> Array | None:
+        """Once: when the points show a quadratic, in the search's coordinates or in the user's units."""
+        if self._exact or not self._exact_tests or len(self._rows) <= self._exact_tests[-1]:
+            return None
+        self._exact_tests.pop()
+        learnt, growth = self.skew, self._task.space.axes.growth[self.free]
+        for rates in (0 * growth, growth)[: 1 + growth.any()]:
+            self.skew = Skew(rates)
+            if (hessian := exact_hessian(*self.near(len(self._rows)))) is not None:
+                self._exact = True
+                return hessian
+        self.skew = learnt
+        return None
 
     def least_covered(self, near: Near) -> tuple[float, Array]:
         """The direction along which the points in or near the region spread least, and that spread."""

@@ -8,8 +8,8 @@ from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.batches import Batch, Script
 from basinwise.strategies.searches.line_search import search_line
+from basinwise.strategies.searches.progress import TOO_SLOW
 from basinwise.strategies.searches.slopes import STRIDES, inward
-from basinwise.strategies.searches.trust_region import TOO_SLOW
 
 # Unexplored directions are taken to be this much flatter than the flattest one seen: BFGS mends a step that
 # is too long at once, and one that is too short only slowly.

@@ -1,30 +1,26 @@
 """A quadratic trust region, shaped by its own estimate of the Hessian."""
 
 import math
-from collections import deque
 from collections.abc import Generator
 
 import numpy as np
 
 from basinwise.models import quadratic
 from basinwise.models.quadratic import Quadratic
-from basinwise.models.skew import Skew
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 from basinwise.strategies.searches.lines import PROBE, Probes
 from basinwise.strategies.searches.neighbourhood import Near, Neighbourhood, Walls
+from basinwise.strategies.searches.progress import Progress
 
 GOOD, POOR = 0.4, 0.02  # shares of the gain that the model promised
 FIRST_REGION = 0.33  # as a share of the diagonal that the probes span
 LEARNING = 1.5  # n steps take the metric so many times the way to the model's own
-GROWTH = 1.6
+GROWTH = 1.6  # of the region, after a good step to its edge
 RETREAT = 0.1  # the region shrinks by this power of how far a step went wrong
 LEAST_SPREAD = 0.25  # of the near points, along the direction that they cover worst
-LEAST_LENGTH = 1e-13
-DISTRUST = 30  # if the region shrinks so many times over without a good step, the function is not smooth
-ARRIVED = 1e-6  # a model that promises only this share of the rises around it is at a true bottom
-NIL = 1e-13  # a gain, as a share of the value
-TOO_SLOW = 0.2  # recent gains, as a share of the gap to a rival
+LEAST_LENGTH = 1e-13  # far out on an axis without a bound, as a share of the coordinate
+STALE = 1e14  # a Hessian so far above every bend in sight would leave only rounding errors
 
 
 class TrustRegion:
@@ -42,23 +38,22 @@ class TrustRegion:
         free: Array | None = None,
         rival: float = math.inf,
     ) -> None:
-        self.task, space, self._rival = task, task.space, rival
+        self.task, space = task, task.space
         centre = space.snap(centre)
         moving = (space.floats if free is None else free) & space.active(centre)
         self.size = size = int(moving.sum())
-        self.done, self.rough = size == 0, False
         self._region = region = Neighbourhood(task, centre, moving, FIRST_REGION * radius * math.sqrt(size))
         self._hessian = np.zeros((size, size))  # in the metric
-        self._exact = self._arrived = False
-        # Points on one line count for less than their number, so the test for a quadratic is made twice.
-        self._exact_tests = [region.terms + 12, region.terms + 2]
-        self.steps = self._nil_steps = 0
-        self._recent: deque[tuple[float, bool]] = deque(maxlen=3 * size + 10)
-        self._trusted_radius, self._trusted_gain, self._total_gain = region.radius, math.inf, 0.0
+        self.progress = Progress(size, region.radius, rival)
+        self.progress.done = size == 0
         # A rival's own cluster of points says nothing about the basin next to it.
         around = np.append(region.near().distances, np.linalg.norm(region.pending(), axis=1))
         informed = rival == math.inf and np.count_nonzero(around < 2 / FIRST_REGION) >= 2 * size
         self._probes = Probes(task, centre, radius, region.free[:0] if informed else region.free)
+
+    @property
+    def done(self) -> bool:
+        return self.progress.done
 
     @property
     def centre(self) -> Array:
@@ -71,11 +66,6 @@ class TrustRegion:
     @property
     def free(self) -> Array:
         return self._region.free
-
-    @property
-    def successes(self) -> float:
-        """The share of its recent steps that gained."""
-        return sum(success for _, success in self._recent) / max(1, len(self._recent))
 
     @property
     def elongation(self) -> float:
@@ -95,7 +85,7 @@ class TrustRegion:
         if not self._probes.done:
             yield from self._probes.step()
             self._adopt(self._probes.centre, self._probes.value)
-            self.done = self.done or self._rival < self.value == math.inf
+            self.progress.done |= self.progress.rival < self.value == math.inf
         elif len((near := self._region.near()).rises) <= self.size // 2 or self.value == math.inf:
             yield from self._grope()
         else:
@@ -110,11 +100,11 @@ class TrustRegion:
 
     def _descend(self, near: Near) -> Step:
         region = self._region
-        if self._exact_tests and len(region.rows) > self._exact_tests[-1]:
-            self._test_exact()
+        if (exact := region.exact_hessian()) is not None:
+            self._hessian = exact / region.radius**2
+            region.radius *= 30  # nothing limits the trust in an exact model
             near = region.near()
-        hessian = self._hessian * region.radius**2
-        model, skew_change = quadratic.fit(*near, hessian, region.skew_effects(near, hessian))
+        model, skew_change = self._fit(near)
         walls = region.walls(near)
         step = model.lowest_within(*walls)
         length = math.sqrt(step @ step)
@@ -122,16 +112,14 @@ class TrustRegion:
             yield from self.visit(region.point(self._beside(step, near, model, walls)))
             return
         point, gain, before, radius = region.point(step), -model(step), self.value, region.radius
-        model = model if self._exact else region.reskew(skew_change, model)
-        model = region.metric.learn(model, min(0.35, LEARNING / self.size))
+        model = region.metric.learn(region.reskew(skew_change, model), min(0.35, LEARNING / self.size))
         self._hessian = model.hessian / radius**2
-        self._arrived = self._arrived or gain < ARRIVED * np.sort(near.rises[: self.size + 1])[self.size // 2]
-        self._nil_steps = self._nil_steps + 1 if gain < NIL * max(abs(before), 1e-9 * self._total_gain) else 0
+        self.progress.promised(gain, before, np.sort(near.rises[: self.size + 1])[self.size // 2])
         ratio = 0.0
         if gain > 2 * math.ulp(before) and length > 1e-6:
             ratio = (before - (yield from self.visit(point))) / gain
         if ratio > GOOD:
-            self._trusted_radius, self._trusted_gain = radius, gain
+            self.progress.trusted(radius, gain)
         if ratio > POOR:
             change = min(GROWTH, max(0.65, 2 * length)) if ratio > GOOD else min(1, max(0.7, 1.5 * length))
             # Steps that ran side by side must not compound their changes.
@@ -162,34 +150,23 @@ class TrustRegion:
         aside *= -1 if model(step + aside) > model(step - aside) else 1
         return step * rng.uniform(0.3, 1.5) + walls.turned_inside(aside)
 
-    def _test_exact(self) -> None:
-        """Whether the function is a quadratic, in the search's coordinates or in the user's units."""
-        region = self._region
-        self._exact_tests.pop()
-        learnt, growth = region.skew, self.task.space.axes.growth[region.free]
-        for rates in (0 * growth, growth)[: 1 + growth.any()]:
-            region.skew = Skew(rates)
-            if (hessian := quadratic.exact_hessian(*region.near(len(region.rows)))) is not None:
-                self._hessian, self._exact, self._exact_tests = hessian / region.radius**2, True, []
-                region.radius *= 30  # nothing limits the trust in an exact model
-                return
-        region.skew = learnt
+    def _fit(self, near: Near) -> tuple[Quadratic, Array]:
+        """The model, and the change of skew that would suit it."""
+        hessian = self._hessian * self._region.radius**2
+        if np.abs(hessian).max() > STALE * np.abs(near.rises / near.distances**2).max():
+            hessian *= 0
+        return quadratic.fit(*near, hessian, self._region.skew_effects(near, hessian))
 
     def _adopt(self, point: Array, value: float) -> None:
         if value < self.value:
-            self._total_gain += self.value - value if self.value < math.inf else 0
+            self.progress.total_gain += self.value - value if self.value < math.inf else 0
             self._region.move(self.task.space.snap(point), value)
 
     def _watch(self, success: bool) -> None:
-        region, recent = self._region, self._recent
-        recent.append((self.value, success))
-        self.steps += 1
-        lately = recent[-self.size - 6][0] - self.value if len(recent) > self.size + 5 else math.inf
-        length = region.radius * np.abs(region.metric.matrix).max()
-        if length < LEAST_LENGTH or self._nil_steps > 2 or lately < TOO_SLOW * (self.value - self._rival):
-            self.done = True
-        elif len(recent) == recent.maxlen:
-            stuck = not recent[0][0] - self.value > 100 * math.ulp(self.value)
-            if stuck or region.radius * DISTRUST < self._trusted_radius:
-                self.done = True
-                self.rough = not self._arrived and self._trusted_gain > 1e-9 * self._total_gain
+        region = self._region
+        if region.radius * np.abs(region.metric.matrix).max() < LEAST_LENGTH * max(
+            1, np.abs(self.centre).max()
+        ):
+            self.progress.done = True
+        else:
+            self.progress.stepped(self.value, success, region.radius)

@@ -1,0 +1,47 @@
+"""How a descent is going, and when it should end."""
+
+import math
+from collections import deque
+
+TOO_SLOW = 0.2  # recent gains, as a share of the gap to a rival
+NIL = 1e-13  # a promised gain, as a share of the value
+ARRIVED = 1e-6  # a model that promises only this share of the rises around it is at a true bottom
+DISTRUST = 30  # if the region shrinks so many times over without a good step, the function is not smooth
+
+
+class Progress:
+    """Of a trust region on `size` floats, which starts with this radius and has the value `rival` to beat."""
+
+    def __init__(self, size: int, radius: float, rival: float) -> None:
+        self._size, self.rival = size, rival
+        self.done = self.rough = self._arrived = False
+        self.steps = self._nil_steps = 0
+        self.total_gain = 0.0
+        self._recent: deque[tuple[float, bool]] = deque(maxlen=3 * size + 10)
+        self._trusted_radius, self._trusted_gain = radius, math.inf
+
+    @property
+    def successes(self) -> float:
+        """The share of the recent steps that gained."""
+        return sum(success for _, success in self._recent) / max(1, len(self._recent))
+
+    def promised(self, gain: float, value: float, typical_rise: float) -> None:
+        self._arrived = self._arrived or gain < ARRIVED * typical_rise
+        self._nil_steps = self._nil_steps + 1 if gain < NIL * max(abs(value), 1e-9 * self.total_gain) else 0
+
+    def trusted(self, radius: float, gain: float) -> None:
+        """The model has kept its promise of this gain."""
+        self._trusted_radius, self._trusted_gain = radius, gain
+
+    def stepped(self, value: float, success: bool, radius: float) -> None:
+        recent = self._recent
+        recent.append((value, success))
+        self.steps += 1
+        lately = recent[-self._size - 6][0] - value if len(recent) > self._size + 5 else math.inf
+        if self._nil_steps > 2 or lately < TOO_SLOW * (value - self.rival):
+            self.done = True
+        elif len(recent) == recent.maxlen:
+            stuck = not recent[0][0] - value > 100 * math.ulp(value)
+            if stuck or radius * DISTRUST < self._trusted_radius:
+                self.done = True
+                self.rough = not self._arrived and self._trusted_gain > 1e-9 * self.total_gain
