@@ -34,6 +34,8 @@ class Features:
 
     def __call__(self, points: Array) -> Array:
         features = points[:, self.owners].astype(float, copy=False)
+        if not len(self._options):
+            return features
         coded = features[:, len(self.plain) :]
         coded[:] = self._table[
             self._starts + np.minimum(coded * self._options, self._options - 1).astype(int)

@@ -37,8 +37,8 @@ class Kernel:
 
     def variance(self, rows: Array) -> Array:
         squared = rows**2
-        inner = squared.sum(axis=1)
-        trend = inner * (self.linear + self.products * inner) + self.squares * (squared**2).sum(axis=1)
+        inner = np.vecdot(rows, rows)
+        trend = inner * (self.linear + self.products * inner) + self.squares * np.vecdot(squared, squared)
         return self.rough + trend
 
     def expansion(self, row: Array, rows: Array, weights: Array, along: Array) -> tuple[Array, Array]:

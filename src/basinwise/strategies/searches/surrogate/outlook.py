@@ -87,6 +87,6 @@ def _nearest(process: Process, points: Array, rows: Array, centre: Array) -> Arr
 
 def _log_improvement(gain: Array, deviation: Array) -> Array:
     """The log of the expected improvement, accurate far into both tails."""
-    z = np.clip(gain / deviation, -1e4, 25)
+    z = (gain / deviation).clip(-1e4, 25)
     mills = math.sqrt(math.pi / 2) * erfcx(-z / math.sqrt(2))
     return np.log(np.maximum(deviation, gain / 25)) + log_ndtr(z) + np.log(z + 1 / mills)

@@ -11,8 +11,8 @@ from basinwise.strategies.searches.surrogate.candidates import Candidates
 from basinwise.strategies.searches.surrogate.ellipsoid import Ellipsoid
 from basinwise.strategies.searches.surrogate.outlook import Outlook, Score
 
-ROUNDS, BROOD, KEPT = 2, 64, 4  # of the small evolution that climbs the score
-NEARBY_ROUNDS = 3  # the crest of a ridge is harder to hit
+BROOD, KEPT = 64, 4  # of the small evolution that climbs the score
+WIDE_ROUNDS, NEARBY_ROUNDS = 2, 3  # the crest of a ridge is harder to hit
 ELITE = 10  # the best points, which all get neighbours scored
 EXTREME = 1.5  # off the score for each move to a bound, where a model is least sure and seldom right
 STRAYING = 5  # off the score for each deviation beyond the ellipsoid's reach
@@ -37,25 +37,27 @@ class Scout:
         uniform = self._task.space.sample(self._task.rng, BROOD // 2)
         seeds = np.vstack([candidates.around(ranked[:ELITE], BROOD // 2), uniform])
         score = self._outlook.score(self._pending)
-        return self._climbed(score, lambda parents: candidates.around(parents, BROOD), ranked[:1], seeds)
+        return self._climbed(score, lambda parents: candidates.around(parents, BROOD), seeds, WIDE_ROUNDS)
 
     def nearby(self) -> Array:
         """Within the ellipsoid of the good points, and with less of a taste for the unknown."""
-        ellipsoid, score = self._ellipsoid(), self._outlook.score(self._pending, NEARBY_DARING)
-        return self._climbed(
-            lambda points: score(points) - STRAYING * ellipsoid.excess(points),
-            lambda parents: self._brood(ellipsoid, parents, BROOD, BROOD // 4),
-            self._outlook.ranked[:1],
-            rounds=NEARBY_ROUNDS,
-        )
+        ellipsoid, promise = self._ellipsoid(), self._outlook.score(self._pending, NEARBY_DARING)
+
+        def score(points: Array) -> Array:
+            return promise(points) - STRAYING * ellipsoid.excess(points)
+
+        def breed(parents: Array) -> Array:
+            oblique = ellipsoid.around(parents, 3 * BROOD // 4)
+            return np.vstack([oblique, self._candidates.around(parents, BROOD // 4)])
+
+        return self._climbed(score, breed, self._outlook.ranked[:0], NEARBY_ROUNDS)
 
     def rival(self, start: Array, value: float) -> Array:
         """The likeliest to beat `start`, of this `value`, whether or not it beats the best point."""
-        ellipsoid, score = self._ellipsoid(), self._outlook.score(self._pending, NEARBY_DARING, value)
         parents = np.array([start, self._archive.best])
-        return self._climbed(
-            score, lambda kept: self._brood(ellipsoid, kept, BROOD // 2, 3 * BROOD // 4), parents, parents
-        )
+        moved = self._ellipsoid().around(parents, BROOD // 2), self._candidates.around(parents, BROOD)
+        score = self._outlook.score(self._pending, NEARBY_DARING, value)
+        return next(iter(self._new(self._ranked(score, np.vstack([parents, *moved])), 1)), start)
 
     def along(self, axis: int) -> Array | None:
         line = snapped(self._task, self._candidates.along(axis, BROOD // 2), self._held)
@@ -65,28 +67,20 @@ class Scout:
     def _ellipsoid(self) -> Ellipsoid:
         return Ellipsoid(self._task.space, self._task.rng, self._outlook.winners(), self._candidates.level)
 
-    def _brood(self, ellipsoid: Ellipsoid, parents: Array, oblique: int, plain: int) -> Array:
-        return np.vstack([ellipsoid.around(parents, oblique), self._candidates.around(parents, plain)])
-
-    def _climbed(
-        self,
-        score: Score,
-        breed: Callable[[Array], Array],
-        parents: Array,
-        seeds: Array | None = None,
-        rounds: int = ROUNDS,
-    ) -> Array:
-        archive, kept = self._archive, parents[:0] if seeds is None else seeds
-        home = archive.cell(archive.best)
+    def _climbed(self, score: Score, breed: Callable[[Array], Array], kept: Array, rounds: int) -> Array:
+        """Breeds from the best known point, then from the best of each brood. `kept` joins the first."""
+        parents = self._outlook.ranked[:1]
+        home = self._archive.cell(parents[0])
         for _ in range(rounds):
-            brood = snapped(self._task, np.vstack([kept, breed(parents)]), self._held)
-            brood = brood[
-                np.argsort(EXTREME * self._candidates.extremes(brood) - score(brood), kind="stable")
-            ]
-            self.cornered |= archive.cell(brood[0]) == home
+            brood = self._ranked(score, np.vstack([kept, breed(parents)]))
+            self.cornered |= self._archive.cell(brood[0]) == home
             kept = self._new(brood, KEPT)
             parents = kept if len(kept) else parents
         return parents[0]
+
+    def _ranked(self, score: Score, points: Array) -> Array:
+        points = snapped(self._task, points, self._held)
+        return points[np.argsort(EXTREME * self._candidates.extremes(points) - score(points), kind="stable")]
 
     def _new(self, points: Array, count: int) -> Array:
         """The first few that are allowed, and in cells of their own."""

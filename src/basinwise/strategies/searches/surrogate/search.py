@@ -15,7 +15,7 @@ from basinwise.strategies.searches.surrogate.scout import Held, Scout, snapped
 
 MOST_FIRST_POINTS = 10
 PROGRESS = 0.01  # a gain counts if it is this share of the spread among the good values
-CLEAR_PROGRESS = 0.03
+CLEAR_PROGRESS = 0.03  # and at this share it earns another polish
 DOUBT = 4  # steps without progress, after which the model is no longer taken at its word
 NEARBY_FROM = 4  # points for each variable, before which the good ones outline nothing
 MOST_ORDERED = 32  # variables; the model's window cannot outline more
