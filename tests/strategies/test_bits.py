@@ -191,3 +191,10 @@ def test_a_small_space_is_gone_through_whatever_it_holds(size, kind, seed):
     }
     result = bw.minimize(lambda x: table[tuple(x)], bw.Bool(shape=size), budget=200, seed=seed, noisy=False)
     assert (result.fun, result.nfev) == (min(table.values()), 2**size)
+
+
+def test_a_penalty_beside_tiny_values_does_not_blind_the_model():
+    def loss(wrong):
+        return 1e308 if wrong[:2].all() else 1e-250 * wrong.sum() ** 2
+
+    assert solve(loss, 20, 200).fun == 0

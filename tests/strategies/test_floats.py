@@ -164,7 +164,10 @@ def test_the_units_of_the_value_do_not_stop_a_descent_by_slopes(scale, power):
     assert result.fun < 0.01 * result.trials[0].value
 
 
-@pytest.mark.filterwarnings("ignore:overflow")
+def test_a_line_is_explored_among_the_smallest_values():
+    assert bw.minimize(lambda x: 1e-315 * abs(x - 0.3), bw.Float(0, 1), budget=40, seed=0).fun < 1e-317
+
+
 @pytest.mark.parametrize("seed", range(3))
 def test_a_function_without_a_bottom_is_followed_to_the_end_of_the_budget(seed):
     kinks = np.random.default_rng(seed).standard_normal((2, 6))

@@ -130,6 +130,19 @@ def test_level_stepped_and_huge_values_spend_the_budget_on_distinct_points(objec
     assert len({trial.x.tobytes() for trial in result.trials}) == 400
 
 
+@pytest.mark.parametrize("scale", [1e-170, 1e-300])
+def test_the_units_of_the_value_do_not_slow_a_descent(scale):
+    assert reaches(lambda x: scale * tilted(x), BOX, 600, 1e-3 * scale * tilted(np.zeros(N)))
+
+
+@pytest.mark.parametrize("depth", [600, 720, 730])
+def test_a_likelihood_is_climbed_from_the_edge_of_underflow(depth):
+    sharpness = depth / tilted(np.zeros(N))
+    result = bw.maximize(lambda x: math.exp(-sharpness * tilted(x)), BOX, budget=600, seed=0)
+    assert result.nfev == 600
+    assert result.fun > 1e50 * result.trials[0].value
+
+
 def test_a_budget_that_cannot_fit_in_memory_is_refused_before_any_evaluation(tmp_path):
     space, path = bw.Float(0, 1, shape=100_000), tmp_path / "wide.db"
     with pytest.raises(bw.InputError, match="10,000,000 trials of 100,000 variables would not fit"):

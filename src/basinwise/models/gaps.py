@@ -5,6 +5,7 @@ import numpy as np
 from basinwise.space import Array
 
 OUTLIER = 2  # gaps beyond so many medians count by their logarithm
+FARTHEST = 1e200  # units, which keeps a quotient finite
 
 
 class Gaps:
@@ -17,4 +18,5 @@ class Gaps:
         self._worst = gaps.max(initial=self._unit)
 
     def __call__(self, values: Array | float) -> Array:
-        return np.arcsinh(np.where(values < np.inf, values - self._best, self._worst) / self._unit)
+        gaps, most = np.where(values < np.inf, values - self._best, self._worst), FARTHEST * self._unit
+        return np.arcsinh(gaps.clip(-most, most) / self._unit)

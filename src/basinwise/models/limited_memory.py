@@ -9,6 +9,7 @@ from basinwise.space import Array
 
 MEMORY = 100  # generous, since a gradient costs far more than the two loops
 LEAST_AGREEMENT = 0.7  # of a new diagonal with the last step, as a share of a single number's
+OUT_OF_SCALE = 1e100  # a likelihood's slopes can grow so many times in one step
 
 
 class LimitedMemory:
@@ -18,6 +19,16 @@ class LimitedMemory:
         self.curvatures = np.ones(size)
         self.pairs: deque[tuple[Array, Array]] = deque(maxlen=MEMORY)  # a step, and the gradient's change
         self.last: tuple[Array, Array] | None = None  # a point and its gradient
+        self._begun = False
+
+    def suit(self, curvature: float) -> None:
+        """Begin with this guess, and begin anew if it is out of all proportion to what was learnt."""
+        known = self.curvatures.max()
+        if self._begun:
+            if known / OUT_OF_SCALE < curvature < known * OUT_OF_SCALE:
+                return
+            self.pairs.clear()
+        self.curvatures, self._begun = np.full(len(self.curvatures), curvature), True
 
     def note(self, point: Array, gradient: Array) -> None:
         if self.last:
@@ -32,14 +43,16 @@ class LimitedMemory:
         def mismatch(diagonal: Array) -> float:
             return math.sqrt(step**2 @ diagonal) * math.sqrt(change**2 @ (1 / diagonal))
 
-        if LEAST_AGREEMENT * mismatch(curvatures) < mismatch(np.ones(len(step))):
+        if LEAST_AGREEMENT * mismatch(curvatures / curvatures.max()) < mismatch(np.ones(len(step))):
             self.curvatures = curvatures
 
     def direction(self, gradient: Array, free: Array) -> Array:
         """The quasi-Newton step in the `free` coordinates."""
-        masked = [(step * free, change * free) for step, change in self.pairs]
+        # In units that keep squares and reciprocals finite. A power of two rounds nothing.
+        unit = math.ldexp(1, math.frexp(self.curvatures.max())[1])
+        masked = [(step * free, change * free / unit) for step, change in self.pairs]
         pairs = [(step, change, bend) for step, change in masked if (bend := step @ change) > 0]
-        direction, weights, scales = -gradient * free, [], 1 / self.curvatures
+        direction, weights, scales = -gradient * free / unit, [], unit / self.curvatures
         for step, change, bend in reversed(pairs):
             weights.append(step @ direction / bend)
             direction -= weights[-1] * change

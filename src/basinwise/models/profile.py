@@ -13,6 +13,7 @@ RESOLUTION = 1e-13
 WIDEST_GAP = 0.2  # that is left unexplored while no bump has been seen
 NARROWEST_GAP = 0.002
 MARGIN = 0.1  # by this share of a bump must a hidden dip beat the best
+LEAST_MARGIN = 1e-300  # it is divided by
 
 
 class Guess(NamedTuple):
@@ -71,7 +72,7 @@ class Profile:
             places, heights = [first, *places], [heights[0], *heights]
         if (last := min(self._upper, 1.0)) > places[-1]:
             places, heights = [*places, last], [*heights, heights[-1]]
-        margin = MARGIN * (bump or max(heights) or 1.0)
+        margin = max(MARGIN * (bump or max(heights) or 1.0), LEAST_MARGIN)
         roots = [math.sqrt(height + margin) for height in heights]
         guesses = [
             (width**1.5 / (below + above) ** 2, left + width * min(max(below / (below + above), 0.3), 0.7))

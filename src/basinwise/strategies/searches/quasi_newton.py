@@ -36,7 +36,7 @@ class QuasiNewton:
         self._start = self.centre
         self._edges = _evenly(size, max(FIRST_GROUPS, self._least_batch))
         self._stride, self._offsets = 0.0, np.zeros(size)
-        self._memory, self._scaled = LimitedMemory(size), False
+        self._memory = LimitedMemory(size)
         self._measured = np.zeros(size)  # curvatures, where they have been
         self._iterations = 0  # in these groups
         self._misled = 0
@@ -166,9 +166,8 @@ class QuasiNewton:
 
     def _direction(self, gradient: Array) -> Array:
         space = self.task.space
-        if not self._scaled and gradient.any():
-            self._memory.curvatures *= np.abs(gradient).max() / FIRST_MOVE
-            self._scaled = True
+        if gradient.any():
+            self._memory.suit(np.abs(gradient).max() / FIRST_MOVE)
         pressed = np.where(gradient > 0, self.centre <= space.lower, self.centre >= space.upper)
         return self._memory.direction(gradient, free=~pressed & (gradient != 0))
 
