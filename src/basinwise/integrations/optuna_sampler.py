@@ -82,7 +82,7 @@ class OptunaSampler(optuna.samplers.BaseSampler):
         elif proposed is not None:
             numbers = space.numbers(space.points(np.array([proposed], dtype=float)))
         elif trial.number == 0 and space.ranges.ordered.all():
-            numbers = space.defaults  # the middle, where the search would begin
+            numbers = space.defaults  # the middle, which a range tends to be drawn around
         else:
             entropy = [self._settings["seed"], trial.number, zlib.crc32(param_name.encode())]
             numbers = space.numbers(space.sample(np.random.default_rng(entropy), 1)[0])
