@@ -57,6 +57,10 @@ def test_leading_ones_takes_under_six_evaluations_a_bit(seed):
     assert solve(leading, 100, 600, seed).fun == 0
 
 
+def test_leading_ones_is_seen_to_be_flat_wherever_the_first_points_fall():
+    assert all(solve(leading, 50, 400, seed).fun == 0 for seed in range(50))
+
+
 def test_steps_that_need_two_bits_at_once_are_climbed():
     assert solve(lambda wrong: (leading(wrong) + 1) // 2, 40, 600).fun == 0
 

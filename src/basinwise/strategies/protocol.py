@@ -100,3 +100,8 @@ class Finite(Search, Protocol):
 def until_done(search: Finite) -> Plan:
     while not search.done:
         yield search.step()
+
+
+def single(point: Array) -> Step:
+    """A step that only has a point evaluated."""
+    yield point

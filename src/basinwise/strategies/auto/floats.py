@@ -8,7 +8,7 @@ import numpy as np
 
 from basinwise.models.edge import wall_between
 from basinwise.space import Array
-from basinwise.strategies.protocol import Plan, Step, Task, until_done
+from basinwise.strategies.protocol import Plan, Step, Task, single, until_done
 from basinwise.strategies.searches.batches import Batch, Script, steps_of
 from basinwise.strategies.searches.bundle import Bundle
 from basinwise.strategies.searches.kinks import KinkTest
@@ -129,7 +129,7 @@ def _spread_out(task: Task, value: float) -> Plan:
     for _ in range(MOST_BLIND):
         if task.history.best_value < value:
             return
-        yield _visit(_least_known(task, task.space.sample(task.rng, CANDIDATES)))
+        yield single(_least_known(task, task.space.sample(task.rng, CANDIDATES)))
 
 
 def _least_known(task: Task, candidates: Array) -> Array:
@@ -143,10 +143,6 @@ def _least_known(task: Task, candidates: Array) -> Array:
     if wall := wall_between(points[~failed], points[failed]):
         risky |= candidates @ wall[0] > wall[1]
     return candidates[np.argmax(distances.min(axis=1) * np.where(risky, 1e-3, 1))]
-
-
-def _visit(point: Array) -> Step:
-    yield point
 
 
 def _best(task: Task) -> Array:

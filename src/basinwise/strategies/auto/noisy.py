@@ -5,8 +5,7 @@ import math
 import numpy as np
 
 from basinwise.models.repeats import Repeats
-from basinwise.space import Array
-from basinwise.strategies.protocol import Plan, Step, Strategy, Task
+from basinwise.strategies.protocol import Plan, Strategy, Task, single
 from basinwise.strategies.searches.averaging import Averaging
 from basinwise.strategies.searches.evolution import Evolution
 from basinwise.strategies.searches.levelled import Levelled
@@ -78,8 +77,4 @@ def _evolve(task: Task) -> Plan:
             yield evolution.step()
         # The middle is far better than the points around it, and only an evaluated point can be returned.
         samples = evolution.sample(10 * population + 1)
-        yield _evaluate(np.where(ordered, samples.mean(axis=0), np.median(samples, axis=0)))
-
-
-def _evaluate(point: Array) -> Step:
-    yield point
+        yield single(np.where(ordered, samples.mean(axis=0), np.median(samples, axis=0)))

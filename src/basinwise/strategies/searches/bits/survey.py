@@ -58,10 +58,11 @@ class Survey:
         return True
 
     def flat(self) -> Test:
-        """Whether small moves change nothing, at a point that has the commonest value."""
-        (bits, ties), changes = self._commonest(), 0
-        if ties < LEAST_TIES or self._sloping:
+        """Whether the first points tie, and small moves change nothing at the worst of them."""
+        if self._ties() < LEAST_TIES or self._sloping:
             return False
+        history, changes = self._task.history, 0
+        bits = history.points[np.nan_to_num(history.values[:FIRST_ROWS], posinf=-np.inf).argmax()] > 0.5
         groups = np.array_split(self._task.rng.permutation(len(bits)), min(len(bits), FLAT_GROUPS))
         for group in groups[:FLAT_TRIES]:
             changes += (yield from self._degree(bits, [group])) > 0
@@ -72,7 +73,7 @@ class Survey:
     def coarse(self) -> bool:
         """Whether there are so few values that the first points tie, or a search meets under one a bit."""
         values, size = self._task.history.values, self._task.space.size
-        return self._commonest()[1] > 1 or len(np.unique(values)) < size < len(values) / 2
+        return self._ties() > 1 or len(np.unique(values)) < size < len(values) / 2
 
     def lopsided(self) -> Test:
         """Whether flipping all bits changes the value. If not, they only name sides, and have no trend."""
@@ -90,13 +91,12 @@ class Survey:
                 break
         return 2 * idle >= IDLE_TRIES
 
-    def _commonest(self) -> tuple[Array, int]:
-        """Of the first points, one with the commonest value, and how many have that value."""
+    def _ties(self) -> int:
+        """How many of the first points have the commonest value."""
         history = self._task.history
-        points, rows = np.unique(history.points[:FIRST_ROWS], axis=0, return_index=True)  # not the repeats
+        rows = np.unique(history.points[:FIRST_ROWS], axis=0, return_index=True)[1]  # not the repeats
         values = history.values[rows]
-        ties = np.count_nonzero(values[:, None] == values, axis=1) * (values < np.inf)
-        return points[ties.argmax()] > 0.5, ties.max()
+        return int((np.count_nonzero(values[:, None] == values, axis=1) * (values < np.inf)).max())
 
     def _sparse(self, origin: Array) -> Test:
         order = self._task.rng.permutation(len(origin))
