@@ -37,7 +37,7 @@ PLANS: dict[str, dict[str, dict[int, int]]] = {
         "optuna-tpe": {60: 5},
         "ngiohtuned": {60: 1},
         "ngopt": {20: 2},
-        "optuna-gp": {10: 2},
+        "optuna-gp": {20: 1},
     },
     "tiny": {"random": {100: 10}, "optuna-tpe": {100: 10}, "optuna-gp": {100: 5}},
 }
