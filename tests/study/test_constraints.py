@@ -127,11 +127,12 @@ def test_failures_steer_the_search_away(strategy):
         assert sum(trial.state == "failed" for trial in result.trials) <= 33 and result.fun < 0.3
 
 
-def test_a_penalty_beside_revealed_constraints_does_not_overflow():
+@pytest.mark.parametrize("seed", range(10))
+def test_a_penalty_beside_revealed_constraints_does_not_overflow(seed):
     def penalised(x):
         return bw.Outcome(1.7e308 if x[0] > 1 else x.sum(), [x @ x - 1])
 
-    assert bw.minimize(penalised, PLANE, budget=80, seed=0).fun < CORNER + 0.03
+    assert bw.minimize(penalised, PLANE, budget=80, seed=seed).fun < CORNER + 0.03
 
 
 def test_a_space_too_large_to_list_is_not_called_spent():

@@ -12,7 +12,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from basinwise.space import Array
-from basinwise.trials import History, Revealed
+from basinwise.trials import LARGEST_VALUE, History, Revealed
 
 # The stiffness is in spreads of the objective for a squared spread of the margin.
 FIRST_STIFFNESS, STIFFNESSES = 3.0, (1.0, 1e8)
@@ -27,7 +27,7 @@ class Merit:
         self._history = history
         self._revealed = history.revealed = Revealed()
         for value in history.values:
-            self._revealed.append(value, ())
+            self._revealed.append(_measured(value), ())
         self._unit, self._offset = 1.0, 0.0
         self._multipliers = self._stiffness = self._last = self._at_start = np.zeros(0)
         self._reviewed = self._started = self._calibrated = 0  # sizes of the history
@@ -36,7 +36,7 @@ class Merit:
     def add(self, objective: float, margins: Sequence[float]) -> float:
         """The merit of a new row, which the caller puts in the history."""
         history, revealed = self._history, self._revealed
-        revealed.append(objective, margins)
+        revealed.append(_measured(objective), margins)
         if len(margins) > len(revealed.spreads):
             self._calibrate()
             self._reviewed = 0
@@ -96,6 +96,11 @@ class Merit:
         pressing = np.maximum(self._scaled(margins), -self._multipliers / self._stiffness)
         penalty = (pressing * (self._multipliers + self._stiffness / 2 * pressing)).sum(axis=1)
         return np.where((margins == math.inf).any(axis=1), math.inf, objective + self._unit * penalty)
+
+
+def _measured(objective: float) -> float:
+    """A penalty counts as a failure: it would set the unit of the merit, and bend the boundary's models."""
+    return objective if objective < LARGEST_VALUE else math.inf
 
 
 def _spread(values: Array) -> float:
