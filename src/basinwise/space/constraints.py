@@ -2,7 +2,7 @@
 
 import ast
 import math
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Iterable, Mapping
 from typing import Any
 
 from basinwise.errors import InputError, unknown
@@ -64,3 +64,19 @@ def holds(rule: Callable[[Any], Any], x: Any) -> bool:
 
 def name_of(rule: object) -> str:
     return getattr(rule, "__name__", None) or repr(rule)
+
+
+def listed(constraints: Any) -> list[Any]:
+    """One constraint, several or none, as a list."""
+    if constraints is None:
+        return []
+    several = isinstance(constraints, Iterable) and not isinstance(constraints, str | Mapping)
+    return list(constraints) if several else [constraints]
+
+
+def rule_of(constraint: object, names: Collection[str], lone: bool) -> Callable[[Any], Any]:
+    if isinstance(constraint, str):
+        return Expression(constraint, names, lone)
+    if not callable(constraint):
+        raise InputError(f"a constraint must be a function of the point or text, not {constraint!r}")
+    return constraint

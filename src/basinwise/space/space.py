@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import copy
 import math
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ import numpy as np
 from basinwise.errors import InputError, unknown
 from basinwise.space.axes import Array, Axes, Ranges
 from basinwise.space.choices import Choice
-from basinwise.space.constraints import Constraint, Expression, holds, name_of
+from basinwise.space.constraints import Constraint, holds, listed, name_of, rule_of
 from basinwise.space.intervals import Float, Int
 from basinwise.space.layout import Layout, about
 from basinwise.space.variables import Variable
@@ -72,8 +72,8 @@ class Space:
         # A variable that is inactive, or left out of a start, takes its own start or the middle of its range.
         middle = self._with_constants(self.axes.numbers(np.full(self.size, 0.5)))
         self.defaults = np.where(np.isnan(whole.start), middle, whole.start)
-        self.constraints = _listed(constraints)
-        self._rules = [self._rule(constraint) for constraint in self.constraints]
+        self.constraints = listed(constraints)
+        self._rules = [rule_of(constraint, self.variables, self.lone) for constraint in self.constraints]
         self.starts = [self._checked_start(values) for values in starts]
         if not starts and np.isfinite(whole.start).any() and self.allows(self._settled(self.defaults)):
             self.starts = [self._settled(self.defaults)]
@@ -203,13 +203,6 @@ class Space:
                 raise InputError(f"the start {x!r} breaks constraint {name_of(rule)}")
         return numbers
 
-    def _rule(self, constraint: object) -> Callable[[Any], Any]:
-        if isinstance(constraint, str):
-            return Expression(constraint, self.variables, self.lone)
-        if not callable(constraint):
-            raise InputError(f"a constraint must be a function of the point or text, not {constraint!r}")
-        return constraint
-
     def _with_constants(self, numbers: Array) -> Array:
         if self._constants is None:
             return numbers
@@ -235,13 +228,6 @@ def _named(variables: object) -> dict[str, Variable]:
         if not isinstance(variable, Variable):
             raise InputError(f"variable {name!r} must be a Float, Int, Bool or Choice, not {variable!r}")
     return dict(variables)
-
-
-def _listed(constraints: Any) -> list[Any]:
-    if constraints is None:
-        return []
-    several = isinstance(constraints, Iterable) and not isinstance(constraints, str | Mapping)
-    return list(constraints) if several else [constraints]
 
 
 def _unbounded(variable: Variable) -> bool:

@@ -164,9 +164,8 @@ class TrustRegion:
 
     def _watch(self, success: bool) -> None:
         region = self._region
-        if region.radius * np.abs(region.metric.matrix).max() < LEAST_LENGTH * max(
-            1, np.abs(self.centre).max()
-        ):
+        length = region.radius * np.abs(region.metric.matrix).max()
+        if length < LEAST_LENGTH * max(1, np.abs(self.centre).max()):
             self.progress.done = True
         else:
             self.progress.stepped(self.value, success, region.radius)
