@@ -21,7 +21,7 @@ from benchmarks.suites import SUITES
 
 INSTANCES = range(1, 6)
 PLAN, BITS = "basinwise.strategies.auto", "basinwise.strategies.searches.bits"
-SLOPES = "basinwise.strategies.searches.quasi_newton"
+WAVES = "basinwise.strategies.searches.wave_descent"
 Patch = AbstractContextManager
 
 
@@ -84,10 +84,12 @@ PARTS: dict[str, tuple[Patch, list[tuple]]] = {
     "idle-bits": (_answering(f"{BITS}.survey.Survey.mostly_idle"), [(value, "few-bits", 200, 100)]),
     "many-bits": (_answering(f"{BITS}.survey.Survey.lopsided"), [(value, "bits", 1000, 200)]),
     "screening": (_answering(f"{PLAN}.wide.mostly_inert"), [(value, "few", 1000, 400)]),
-    "jumps": (_answering(f"{PLAN}.wide.jump"), [(value, "few", 10_000, 40)]),
+    "blind": (_answering(f"{PLAN}.wide._blindly"), [(value, "few", 10_000, 60)]),
     "trend": (_answering(f"{PLAN}.wide.rugged"), [(value, "rugged", 100, 2000)]),
-    "groups": (patch(f"{SLOPES}.FIRST_GROUPS", 1000), [(value, "valley", 1000, 666)]),
-    "curvatures": (patch(f"{SLOPES}.UNEVEN", inf), [(value, "scales", 100, 500)]),
+    "waves": (_answering(f"{WAVES}.WaveDescent.run"), [(value, "blocks", 1000, 2000)]),
+    "dwelling": (_answering(f"{WAVES}.WaveDescent.dwell"), [(value, "directions", 1000, 600)]),
+    "momentum": (patch(f"{WAVES}.FRICTION", inf), [(value, "blocks", 100, 800)]),
+    "curvatures": (patch(f"{PLAN}.wide.LEAST_FOR_SCALES", inf), [(value, "scales", 100, 400)]),
     "lines": (_answering(f"{PLAN}.wide.additive"), [(value, "bumps", 50, 5000)]),
 }
 

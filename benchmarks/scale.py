@@ -19,7 +19,7 @@ STORED = PEERS / "scale.json"
 BUDGETS = {100: 3000, 1000: 2000, 10_000: 400}
 FUNCTIONS = ("blocks", "valley", "few", "rugged", "bits")
 BLOCK, FEW = 10, 8
-MOST_SECONDS = 20  # of CPU time a run; one that is cut short is marked
+MOST_SECONDS = 70  # of CPU time a run; one that is cut short is marked
 
 
 def problem(name: str, n: int, instance: int) -> tuple[Objective, list[Variable]]:
@@ -27,12 +27,13 @@ def problem(name: str, n: int, instance: int) -> tuple[Objective, list[Variable]
     rng = np.random.default_rng([n, instance])
     bottom, order, weights = rng.uniform(-4, 4, n), rng.permutation(n), 10 ** rng.uniform(0, 1, n)
     rotations = np.linalg.qr(rng.standard_normal((n // BLOCK, BLOCK, BLOCK)))[0]
+    mixing = np.linalg.qr(rng.standard_normal((n, FEW)))[0].T
 
     def rotated(x: np.ndarray) -> np.ndarray:
         return (rotations @ (x - bottom)[order].reshape(-1, BLOCK, 1)).ravel()
 
-    def rosenbrock(x: np.ndarray, count: int) -> float:
-        z = (x - bottom)[order[:count]] / 2 + 1
+    def rosenbrock(offsets: np.ndarray) -> float:
+        z = offsets / 2 + 1
         return np.sum(100 * (z[1:] - z[:-1] ** 2) ** 2 + (1 - z[:-1]) ** 2)
 
     def rastrigin(z: np.ndarray) -> float:
@@ -44,14 +45,15 @@ def problem(name: str, n: int, instance: int) -> tuple[Objective, list[Variable]
 
     function = {
         "blocks": lambda x: weights**3 @ rotated(x) ** 2,
-        "valley": lambda x: rosenbrock(x, n),
-        "few": lambda x: rosenbrock(x, FEW),
+        "valley": lambda x: rosenbrock((x - bottom)[order]),
+        "few": lambda x: rosenbrock((x - bottom)[order[:FEW]]),
         "rugged": lambda x: rastrigin(np.sqrt(weights) * rotated(x)),
         "bits": lambda x: chain(x, n),
         # These are only for ablations.
         "few-bits": lambda x: chain(x, 2 * FEW),
         "summed-bits": lambda x: weights @ (x != (bottom > 0)),
         "scales": lambda x: weights**6 @ (x - bottom) ** 2,
+        "directions": lambda x: rosenbrock(mixing @ (x - bottom)),
         "bumps": lambda x: rastrigin(x - bottom),
     }[name]
     variable = Variable("bit", 0, 1) if name.endswith("bits") else Variable("float", -5, 5)
@@ -132,7 +134,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scale", description=__doc__)
     parser.add_argument("--functions", nargs="+", choices=FUNCTIONS, default=FUNCTIONS)
     parser.add_argument("--sizes", type=int, nargs="+", choices=BUDGETS, default=list(BUDGETS))
-    parser.add_argument("--instances", type=int, nargs="+", default=[1, 2, 3])
+    parser.add_argument("--instances", type=int, nargs="+", default=[1, 2, 3, 4, 5])
     parser.add_argument("--peers", action="store_true", help="run the peers again, and store their runs")
     args = parser.parse_args()
     stored = json.loads(STORED.read_text()) if STORED.exists() else {}

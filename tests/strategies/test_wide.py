@@ -44,6 +44,40 @@ def test_variables_of_very_different_scales_are_solved_in_a_few_sweeps():
     assert reaches(lambda x: weights @ (x - BOTTOM[:N]) ** 2, BOX, 8 * N, 1e-8)
 
 
+def test_a_sweep_gains_more_than_a_gradient_step_could():
+    weights = np.logspace(0, 3, N)
+    hessian = ROTATION.T @ (weights[:, None] * ROTATION)
+
+    def bowl(x):
+        return (x - BOTTOM[:N]) @ hessian @ (x - BOTTOM[:N])
+
+    downhill = hessian @ BOTTOM[:N]
+    after_a_step = bowl(downhill * (downhill @ downhill) / (downhill @ hessian @ downhill))
+    assert reaches(bowl, BOX, 2 * N, 0.7 * after_a_step)
+
+
+def test_a_few_stiff_variables_do_not_hold_up_the_rest():
+    def coupled(x):
+        return tilted(x) + 1e5 * sphere(x[:2])
+
+    assert reaches(coupled, BOX, 12 * N, 0.01 * tilted(np.zeros(N)))
+
+
+def test_a_descent_leaves_the_corner_at_which_it_starts():
+    corner = np.full(N, -5.0)
+    assert reaches(tilted, BOX, 2 * N, 0.2 * tilted(corner), start=corner)
+
+
+def test_a_valley_in_a_few_directions_is_followed_to_its_end():
+    directions = np.random.default_rng(2).standard_normal((4, 500)) / 20
+
+    def valley(x):
+        z = directions @ x
+        return np.sum(100 * (z[1:] - z[:-1] ** 2) ** 2 + (1 - z[:-1]) ** 2)
+
+    assert reaches(valley, bw.Float(-5, 5, shape=500), 600, 1e-4)
+
+
 def test_a_rotated_bowl_is_solved_to_full_precision():
     assert reaches(lambda x: 1e6 * tilted(x), BOX, 50 * N, 1e-8)
 

@@ -38,13 +38,13 @@ class LimitedMemory:
 
     def offer(self, curvatures: Array) -> None:
         """Take a positive diagonal, unless a single number explains the last step much better."""
+        shape = curvatures / curvatures.max()
+        if not self.pairs or LEAST_AGREEMENT * self._mismatch(shape) < self._mismatch(np.ones(len(shape))):
+            self.curvatures, self._begun = curvatures, True
+
+    def _mismatch(self, diagonal: Array) -> float:
         step, change = self.pairs[-1]
-
-        def mismatch(diagonal: Array) -> float:
-            return math.sqrt(step**2 @ diagonal) * math.sqrt(change**2 @ (1 / diagonal))
-
-        if LEAST_AGREEMENT * mismatch(curvatures / curvatures.max()) < mismatch(np.ones(len(step))):
-            self.curvatures = curvatures
+        return math.sqrt(step**2 @ diagonal) * math.sqrt(change**2 @ (1 / diagonal))
 
     def direction(self, gradient: Array, free: Array) -> Array:
         """The quasi-Newton step in the `free` coordinates."""

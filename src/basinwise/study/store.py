@@ -77,7 +77,7 @@ class Store:
         with self._errors_explained():
             self._db = sqlite3.connect(
                 f"{real.as_uri()}?immutable=1" if archived else path,
-                WAIT_FOR_WRITER,
+                timeout=WAIT_FOR_WRITER,
                 isolation_level=None,
                 check_same_thread=False,
                 uri=archived,

@@ -1,6 +1,7 @@
 """The plan for many floats, at a cost per evaluation that is linear in their number. See docs/scale.md."""
 
 import itertools
+import math
 from collections.abc import Generator
 
 import numpy as np
@@ -16,11 +17,19 @@ from basinwise.strategies.searches.quasi_newton import QuasiNewton
 from basinwise.strategies.searches.subspace import Subspace, jump
 from basinwise.strategies.searches.survey import additive, influential, mostly_inert, rugged
 from basinwise.strategies.searches.trend import Trend
+from basinwise.strategies.searches.wave_descent import WaveDescent
 
 MOST_NARROW = 40  # floats, up to which a full quadratic model is affordable
 MOST_SCREENINGS = 3
-FIRST_SWEEPS = 2  # solve a separable quadratic, and take most of what any one basin offers
-LEAST_FOR_LINES = 4  # evaluations a variable: two probes, a refinement and a spare
+FIRST_DWELLING, MOST_DWELLING = 8, 1 / 3  # waves, and a share of all, in whose span a descent may dwell
+FIRST_ITERATIONS = 2  # take most of what a dip in a rugged function offers
+# In evaluations a variable that remain:
+LEAST_FOR_TREND = 0.1  # with fewer, the slopes of the bumps themselves give more
+LEAST_FOR_SCALES = 2.2  # a slope and a curvature, or two probes, and a little more
+LEAST_FOR_MEMORY = 2
+
+# Part of a plan, which returns the descent to go on with.
+Descending = Generator[Step, None, QuasiNewton]
 
 
 def plan(task: Task) -> Plan:
@@ -30,9 +39,8 @@ def plan(task: Task) -> Plan:
     for _ in range(MOST_SCREENINGS):
         if not (yield from steps_of(task, mostly_inert(task, *_best(task)))):
             break
-        if not len(axes):  # finding them gains little, and the run may end first
-            for _ in range(task.space.size.bit_length()):
-                yield jump(task, *_best(task))
+        if not len(axes):
+            yield from _blindly(task)
         centre, value = _best(task)
         if (found := (yield from steps_of(task, influential(task, centre, value, axes)))) is None:
             break
@@ -42,20 +50,21 @@ def plan(task: Task) -> Plan:
     yield from _dense(task)
 
 
+def _blindly(task: Task) -> Plan:
+    """Move every axis at once, since finding those that matter gains little, and the run may end first."""
+    halvings = task.space.size.bit_length()
+    for _ in range(halvings // 2):
+        yield jump(task, *_best(task))
+    yield from steps_of(task, WaveDescent(task, _best(task)[0], scattered=True).run(1.5 * halvings))
+
+
 def _dense(task: Task) -> Plan:
     """Search as the function's shape suggests, then evolve with ever larger populations."""
-    size, trend = task.space.size, None
-    if (yield from steps_of(task, rugged(task, _best(task)[0]))):
-        centre, value = _best(task)
-        trend = Trend(task, centre)
-        yield from steps_of(task, trend.approach(value))
-    descent = QuasiNewton(task, _best(task)[0])
-    yield from steps_of(task, descent.run(FIRST_SWEEPS))
-    if task.remaining > LEAST_FOR_LINES * size and (yield from steps_of(task, additive(task, *_best(task)))):
-        yield from _search_lines(task)
-        descent = QuasiNewton(task, _best(task)[0])
-    elif trend:
-        descent = yield from _follow(task, trend, descent)
+    size = task.space.size
+    bumpy = task.remaining > LEAST_FOR_TREND * size and (
+        yield from steps_of(task, rugged(task, _best(task)[0]))
+    )
+    descent = yield from (_past_bumps if bumpy else _down_slopes)(task)
     for restart in itertools.count():
         yield from steps_of(task, descent.run())
         population = default_population(size) << min(restart // 2, 4)
@@ -63,7 +72,40 @@ def _dense(task: Task) -> Plan:
         descent = QuasiNewton(task, _best(task)[0])
 
 
-def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Generator[Step, None, QuasiNewton]:
+def _down_slopes(task: Task) -> Descending:
+    size, waves, count = task.space.size, WaveDescent(task, _best(task)[0]), FIRST_DWELLING
+    while count < MOST_DWELLING * size:
+        yield from steps_of(task, waves.run(count))
+        yield from steps_of(task, waves.dwell())
+        count = 2 * max(count, waves.measured)
+    yield from steps_of(task, waves.run(size))
+    if task.remaining > LEAST_FOR_SCALES * size:
+        adds_up = yield from steps_of(task, additive(task, *_best(task)))
+        descent = QuasiNewton(task, _best(task)[0], scaled=True)
+        if adds_up or (yield from steps_of(task, descent.uneven(waves.curvature))):
+            yield from steps_of(task, descent.run(1))
+            return (yield from _search_lines(task)) if adds_up else descent
+    yield from steps_of(task, waves.persist())
+    if task.remaining < LEAST_FOR_MEMORY * size:
+        yield from steps_of(task, waves.run(math.inf))
+    return QuasiNewton(task, _best(task)[0])
+
+
+def _past_bumps(task: Task) -> Descending:
+    centre, value = _best(task)
+    trend = Trend(task, centre)
+    yield from steps_of(task, trend.approach(value))
+    yield from steps_of(task, WaveDescent(task, trend.centre).run(task.space.size))
+    if task.remaining > LEAST_FOR_SCALES * task.space.size and (
+        yield from steps_of(task, additive(task, *_best(task)))
+    ):
+        return (yield from _search_lines(task))
+    descent = QuasiNewton(task, _best(task)[0])
+    yield from steps_of(task, descent.run(1))
+    return (yield from _follow(task, trend, descent))
+
+
+def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Descending:
     """Descend from ever better estimates of the trend's bottom, for as long as each beats the last."""
     size = task.space.size
     for doublings in itertools.count(1):
@@ -73,19 +115,20 @@ def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Generator[Step, N
         if rounds <= 0:
             break
         rival = QuasiNewton(task, trend.centre)
-        yield from steps_of(task, rival.run(FIRST_SWEEPS + doublings))
+        yield from steps_of(task, rival.run(FIRST_ITERATIONS + doublings))
         if rival.value >= descent.value:
             break
         descent = rival
     return descent
 
 
-def _search_lines(task: Task) -> Plan:
+def _search_lines(task: Task) -> Descending:
     probes = Probes(task, _best(task)[0], PROBE, np.arange(task.space.size))
     yield from until_done(probes)
     while not probes.complete:
         yield meanwhile(task)
     yield from until_done(Lines(probes))
+    return QuasiNewton(task, _best(task)[0])
 
 
 def _anywhere(task: Task) -> Step:

@@ -61,8 +61,7 @@ class Bundle:
         return point, value
 
     def _cut(self, point: Array, value: float) -> Script[Array]:
-        size = len(point)
-        slopes = Slopes(self.task, point, value, np.full(size, self._stride), np.arange(size + 1))
+        slopes = Slopes(self.task, point, value, self._stride)
         yield from slopes.measure(self._free)
         self._cuts.add(point[self._free], value, gradient := slopes.gradient()[self._free])
         return gradient

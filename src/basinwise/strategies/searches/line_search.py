@@ -1,4 +1,4 @@
-"""The search along a descent direction that both quasi-Newton methods use."""
+"""The search along a descent direction that the methods on finite differences share."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,7 @@ from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.batches import Script, value_at
 
 MOST_EVALUATIONS = 12
+FIRST_MOVE, LONGEST_MOVE = 0.1, 0.5  # of any one of many coordinates, before the search has had its say
 
 
 class Landing(NamedTuple):

@@ -1,4 +1,4 @@
-"""Finite differences along groups of neighbouring coordinates: as much of a gradient as can be afforded."""
+"""Finite differences: how long they should be, and the slopes and curvatures that they give."""
 
 import math
 
@@ -6,16 +6,12 @@ import numpy as np
 
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
-from basinwise.strategies.searches.batches import Batch, Script
+from basinwise.strategies.searches.batches import Batch, Script, value_at
 
-STRIDES = (
-    1e-7,
-    3e-6,
-    1e-4,
-    3e-3,
-)  # the longer ones are for values that are rounded, or solved to a tolerance
+# The longer ones are for values that are rounded, or solved to a tolerance.
+STRIDES = (1e-7, 3e-6, 1e-4, 3e-3)
 STRAIGHT, TOO_BENT = 0.003, 0.2  # by what share two differences along one line disagree
-BEND_STRIDE = 5e-3
+BEND_STRIDE = 0.03  # long enough to average over kinks
 
 
 def fitting_stride(task: Task, centre: Array, value: float) -> Script[float | None]:
@@ -34,72 +30,47 @@ def fitting_stride(task: Task, centre: Array, value: float) -> Script[float | No
     return min((s for s in errors if errors[s] < TOO_BENT), key=errors.__getitem__, default=None)
 
 
-def inward(task: Task, centre: Array, offsets: Array) -> Array:
+def footing(task: Task, centre: Array) -> Script[tuple[float, float]]:
+    """The value at the centre, and the stride for differences there: 0 if none can be taken."""
+    if (value := (yield from value_at(centre))) == math.inf:
+        return value, 0.0
+    return value, (yield from fitting_stride(task, centre, value)) or 0.0
+
+
+def inward(task: Task, centre: Array, offsets: Array | float) -> Array:
     """-1 where an offset would cross a bound, and 1 elsewhere."""
     return np.where((centre + offsets > task.space.upper) | (centre + offsets < task.space.lower), -1, 1)
 
 
 class Slopes:
-    """Group i is the coordinates from `edges[i]` up to `edges[i + 1]`; moving it changes f by `rises[i]`.
+    """Moving axis i by a stride changes f by `rises[i]`, which is 0 until it is measured."""
 
-    The rises give the gradient's projection on the groups' directions. One more evaluation splits a group,
-    since the rise of its other half is the difference (Bettonvil and Kleijnen's sequential bifurcation).
-    """
-
-    def __init__(self, task: Task, centre: Array, value: float, offsets: Array, edges: Array) -> None:
-        self._task, self._centre, self._value, self.edges = task, centre, value, edges
-        self._offsets = task.space.snap(centre + offsets * inward(task, centre, offsets)) - centre
-        self._offsets[offsets == 0] = 0
-        self.rises = np.zeros(len(edges) - 1)
-
-    @property
-    def sizes(self) -> Array:
-        return np.diff(self.edges)
+    def __init__(self, task: Task, centre: Array, value: float, stride: float) -> None:
+        self._task, self._centre, self._value = task, centre, value
+        self._offsets = task.space.snap(centre + stride * inward(task, centre, stride)) - centre
+        self._squares = self._offsets**2 + 1e-200
+        self._longer = max(10, BEND_STRIDE / stride)
+        self.rises = np.zeros(len(centre))
 
     def gradient(self, curvatures: Array | float = 0.0) -> Array:
         """Known `curvatures` take the bias out of the one-sided differences."""
-        slopes = np.repeat(self.rises / self._squares(), self.sizes)
-        return self._offsets * (slopes - np.where(slopes, curvatures, 0) / 2)
+        return self._offsets * (self.rises / self._squares - np.where(self.rises, curvatures, 0) / 2)
 
-    def gains(self, curvatures: Array) -> Array:
-        """What a Newton step along each group's direction would gain."""
-        return self.rises**2 / self._squares(curvatures) / 2
+    def measure(self, axes: Array) -> Script[None]:
+        self.rises[axes] = yield from self._rises(axes, self._offsets[axes])
 
-    def measure(self, groups: Array) -> Script[None]:
-        self.rises[groups] = yield from self._rises(self.edges[groups], self.edges[groups + 1])
-
-    def split(self, groups: Array) -> Script[None]:
-        groups = np.sort(groups)
-        middles = (self.edges[groups] + self.edges[groups + 1]) // 2
-        first = yield from self._rises(self.edges[groups], middles)
-        self.rises[groups] -= first
-        self.rises, self.edges = (
-            np.insert(self.rises, groups, first),
-            np.insert(self.edges, groups + 1, middles),
-        )
-
-    def curvatures(self, groups: Array) -> Script[Array]:
-        """The second derivative along each of these groups; 0 where it could not be measured."""
-        longer = max(10, BEND_STRIDE / np.abs(self._offsets).max(initial=STRIDES[0]))
-        turned = inward(self._task, self._centre, longer * self._offsets)
-        ratios = longer * np.minimum.reduceat(turned, self.edges[:-1])
-        rises = yield from self._rises(
-            self.edges[groups], self.edges[groups + 1], np.repeat(ratios, self.sizes)
-        )
-        ratios = ratios[groups]
-        bends = 2 * (rises - ratios * self.rises[groups]) / (ratios * (ratios - 1)) / self._squares()[groups]
+    def curvatures(self, axes: Array) -> Script[Array]:
+        """The second derivative along each of these measured axes; 0 where the evaluation failed."""
+        ratios = self._longer * inward(self._task, self._centre, self._longer * self._offsets)[axes]
+        rises = yield from self._rises(axes, ratios * self._offsets[axes])
+        bends = 2 * (rises - ratios * self.rises[axes]) / (ratios * (ratios - 1)) / self._squares[axes]
         return np.where(rises, bends, 0)
 
-    def _squares(self, weights: Array | float = 1.0) -> Array:
-        return np.add.reduceat(weights * self._offsets**2, self.edges[:-1]) + 1e-200
-
-    def _rises(self, firsts: Array, lasts: Array, ratios: Array | float = 1.0) -> Script[Array]:
-        moved = self._centre + ratios * self._offsets
-
+    def _rises(self, axes: Array, offsets: Array) -> Script[Array]:
         def point(number: int) -> Array:
-            point, group = self._centre.copy(), slice(firsts[number], lasts[number])
-            point[group] = moved[group]
+            point = self._centre.copy()
+            point[axes[number]] += offsets[number]
             return point
 
-        values = yield Batch(len(firsts), point)
+        values = yield Batch(len(axes), point)
         return np.where(values < math.inf, values - self._value, 0)  # a failure gives no reason to go there

@@ -1,13 +1,14 @@
 """Follows the trend of a rugged function, with differences so long that the bumps are only noise in them.
 
 The directions are orthogonal and each moves every axis, as in a weighing design, so the trend's effect is
-√n times larger than along one axis. They are cosine waves with random signs, so none has to be stored.
+√n times larger than along one axis. They are cosine waves with random signs.
 """
 
 import math
 
 import numpy as np
 
+from basinwise.models.waves import blend, wave
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.batches import Batch, Script
@@ -22,7 +23,6 @@ class Trend:
     def __init__(self, task: Task, centre: Array) -> None:
         self.task, self.centre, self._rounds = task, centre, 0
         self._curvature = 0.0  # the mean over all directions
-        self._phases = math.pi * (np.arange(len(centre)) + 0.5) / len(centre)
         self._signs = task.rng.choice([-1, 1], len(centre))
 
     def approach(self, value: float) -> Script[None]:
@@ -59,26 +59,21 @@ class Trend:
         self.centre = space.snap(self.centre - gradient / curvature * min(1, 1.5 / self._rounds))
 
     def _values(self, waves: Array, sides: Array) -> Script[Array]:
-        space, squares = self.task.space, np.zeros(len(waves))
+        space, size, squares = self.task.space, len(self.centre), np.zeros(len(waves))
 
         def point(number: int) -> Array:
-            wave = math.sqrt(2) * np.cos((waves[number] + 0.5) * self._phases)
-            point = np.clip(
-                self.centre + sides[number] * REACH * self._signs * wave, space.lower, space.upper
-            )
+            offsets = sides[number] * REACH * math.sqrt(size) * self._signs * wave(size, waves[number])
+            point = np.clip(self.centre + offsets, space.lower, space.upper)
             squares[number] = np.sum((point - self.centre) ** 2)
             return point
 
         values = _capped((yield Batch(len(waves), point)))
         # A step that a bound cuts short rises less, which must not pass for a slope.
-        return values - self._curvature / 2 * (squares - REACH**2 * len(self.centre))
+        return values - self._curvature / 2 * (squares - REACH**2 * size)
 
     def _gradient(self, waves: Array, rises: Array) -> Array:
-        from scipy.fft import dct
-
-        slopes = np.zeros(len(self.centre))
-        slopes[waves] = rises / (REACH * math.sqrt(len(slopes)))
-        return self._signs * dct(slopes, type=4, norm="ortho")
+        size = len(self.centre)
+        return self._signs * blend(size, waves, rises / (REACH * math.sqrt(size)))
 
 
 def _capped(values: Array) -> Array:

@@ -70,7 +70,7 @@ def follow_in_groups(task: Task) -> Generator[Step, None, Array]:
     """
     size = task.space.size
     steps, ranks = min(int(WORTHWHILE * size), task.remaining), np.zeros(size)
-    groups = np.array_split(task.rng.permutation(size), 1 + steps // ROWS)
+    groups = np.array_split(task.rng.permutation(size), len(range(0, steps, ROWS)) or 1)
     for among in groups:
         trend = Trend(task, among)
         for _ in range(steps // len(groups)):
