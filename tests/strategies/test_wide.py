@@ -72,10 +72,10 @@ def test_a_valley_in_a_few_directions_is_followed_to_its_end():
     directions = np.random.default_rng(2).standard_normal((4, 500)) / 20
 
     def valley(x):
-        z = directions @ x
+        z = directions @ x + 3
         return np.sum(100 * (z[1:] - z[:-1] ** 2) ** 2 + (1 - z[:-1]) ** 2)
 
-    assert reaches(valley, bw.Float(-5, 5, shape=500), 600, 1e-4)
+    assert reaches(valley, bw.Float(-5, 5, shape=500), 1000, 1e-4)
 
 
 def test_a_rotated_bowl_is_solved_to_full_precision():

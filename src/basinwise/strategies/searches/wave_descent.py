@@ -30,7 +30,7 @@ FRICTION = 1.5  # Nesterov's: the centre closes this share of its gap to the lea
 # Dwelling begins if the slopes have fallen so many times, which they do early only if few directions matter.
 DRAINED = 8
 # It ends if so many further waves are so much steeper, or promise so many times its own gain an evaluation.
-FURTHER, STEEPER, RICHER = 3, 3, 8
+FURTHER, STEEPER, RICHER = 3, 3, 30
 
 
 class WaveDescent:
