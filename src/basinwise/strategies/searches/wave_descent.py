@@ -30,7 +30,7 @@ FRICTION = 1.5  # Nesterov's: the centre closes this share of its gap to the lea
 # Dwelling begins if the slopes have fallen so many times, which they do early only if few directions matter.
 DRAINED = 8
 # It ends if so many further waves are so much steeper, or promise so many times its own gain an evaluation.
-FURTHER, STEEPER, RICHER = 3, 3, 30
+FURTHER, STEEPER, RICHER = 3, 2.2, 30
 
 
 class WaveDescent:
@@ -78,23 +78,28 @@ class WaveDescent:
     def dwell(self) -> Script[None]:
         """Quasi-Newton steps in the span of the waves so far, for as long as it holds what matters."""
         count = self.measured
-        if self.done or not self._curvature or DRAINED * self._steepness > self._steepest:
+        drained = DRAINED * self._steepness <= self._steepest
+        if self.done or not (drained and self._curvature and count < self._size):
             return
         numbers, memory, place = np.arange(count), LimitedMemory(count), np.zeros(count)
         memory.suit(self._curvature)
-        rates: deque[tuple[float, float]] = deque(maxlen=3)  # of gain, as found here and as promised outside
-        while self.task.remaining > count and count + FURTHER <= self._size and not self._hemmed_in:
-            inside, outside = np.split((yield from self._slopes(np.arange(count + FURTHER))), [count])
+        # The gain an evaluation that was found here, the one promised outside, and the ratio of the slopes.
+        recent: deque[tuple[float, float, float]] = deque(maxlen=3)
+        while self.task.remaining > count and not self._hemmed_in:
+            further = self.task.rng.choice(np.arange(count, min(2 * count, self._size)), FURTHER)
+            inside, outside = np.split((yield from self._slopes(np.append(numbers, further))), [count])
             if not inside.any():
                 return
             memory.note(place, inside)
             memory.suit(np.abs(inside).max() / FIRST_MOVE)
             step, before = memory.direction(inside, np.ones(count, bool)), self.value
-            length = yield from self._search_line(numbers, step, inside, 1.0)
-            place, further = place + length * step, math.hypot(*outside) / math.sqrt(FURTHER)
-            rates.append(((before - self.value) / (count + FURTHER), further / self._curvature * further / 2))
-            found, promised = map(sum, zip(*rates, strict=True))
-            if not length or promised > RICHER * found or further > STEEPER * np.abs(inside).mean():
+            if not (length := (yield from self._search_line(numbers, step, inside, 1.0))):
+                return
+            place, slope = place + length * step, _typical(outside)
+            gain = (before - self.value) / (count + FURTHER)
+            recent.append((gain, slope / self._curvature * slope / 2, slope / _typical(inside)))
+            found, promised, ratios = zip(*recent, strict=True)
+            if sum(promised) > RICHER * sum(found) or min(ratios[-2:]) > STEEPER:
                 return
 
     def _next_block(self) -> Array:
@@ -167,3 +172,8 @@ class WaveDescent:
             self.task, self.centre, self.value, direction, slope, length / reach, tolerance
         )
         return length
+
+
+def _typical(slopes: Array) -> float:
+    """Their root mean square, without squares that could underflow."""
+    return math.hypot(*slopes) / math.sqrt(len(slopes))
