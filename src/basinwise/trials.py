@@ -158,6 +158,9 @@ class History:
         self.best = int(values.argmin())
         self.best_value = float(values[self.best])
 
+    def at(self, row: int) -> tuple[Array, float]:
+        return self._points[row], self._values.item(row)
+
     def row_of(self, key: int) -> int | None:
         """Where the point with this key was first evaluated."""
         return self._rows.get(key)

@@ -32,7 +32,7 @@ class Box:
     shrinker: Shrinker
 
     def sample(self) -> Array:
-        shrinker, point = self.shrinker, self.centre.copy()
+        shrinker, point = self.shrinker, self.centre.astype(float)
         uniform, options = shrinker.random.random, shrinker.options
         again = shrinker.thrifty and bool(self.free)
         while True:
@@ -57,25 +57,6 @@ class Box:
         )
 
 
-# The negatives that differ from a positive in one coordinate: their rows, and their values of it.
-_Differing = list[tuple[int, float]]
-
-
-class _Neighbourhood(dict[int, _Differing]):
-    """Of one positive, by axis, each found when it is first needed."""
-
-    __slots__ = ("_negatives", "centre", "distances")
-
-    def __init__(self, centre: Array, negatives: Array, ones: Array) -> None:
-        self.centre, self._negatives = centre.astype(float, copy=False), negatives
-        self.distances: list[float] = (negatives != centre).dot(ones).tolist()  # sooner than a sum
-
-    def __missing__(self, axis: int) -> _Differing:
-        here, column = self.centre.item(axis), self._negatives[:, axis].tolist()
-        differing = self[axis] = [pair for pair in enumerate(column) if pair[1] != here]
-        return differing
-
-
 class Shrinker:
     """Learns boxes from the examples it was last shown. In plain Python, as a box takes few numbers.
 
@@ -91,40 +72,49 @@ class Shrinker:
             zip(space.lower.tolist(), space.upper.tolist(), space.floats.tolist(), strict=True)
         )
         self._first_axes = _axes(space.size, rng, in_turn=thrifty)
-        self._ones = np.ones(space.size, dtype=np.float32)
 
     def show(self, positives: Sequence[Array], negatives: Sequence[Array]) -> None:
-        self._positives = positives
-        self._negatives = np.array(negatives).reshape(len(negatives), len(self.options))
-        self._neighbourhoods: dict[int, _Neighbourhood] = {}
+        self._positives, self._negatives = positives, negatives
+        self._distances: dict[int, list[float]] = {}
 
     def box(self, most_free: int, narrowing: float = 1.0) -> Box:
         """About a random positive. `narrowing` scales how far a free float may reach."""
-        uniform, size = self.random.random, len(self.options)
+        uniform, options = self.random.random, self.options
         chosen = int(uniform() * len(self._positives))
-        if chosen not in self._neighbourhoods:
-            self._neighbourhoods[chosen] = _Neighbourhood(
-                self._positives[chosen], self._negatives, self._ones
-            )
-        around = self._neighbourhoods[chosen]
-
-        # For each negative, how many fixed coordinates shut it out. A copy of the positive cannot be shut
-        # out, and is never counted down.
-        barriers = around.distances.copy()
+        centre, size = self._positives[chosen], len(options)
+        barriers: list[float] = []
         free: dict[int, tuple[float, float]] = {}
-        while len(free) < most_free and len(free) < size:
-            if (axis := int(uniform() * size) if free else next(self._first_axes)) in free:
-                continue
-            if not self.options[axis]:
-                free[axis] = self._interval(axis, around.centre.item(axis), around[axis], barriers, narrowing)
-            elif _can_free(around[axis], barriers):
+        for _ in range(most_free if most_free < size else size):
+            axis = int(uniform() * size) if free else next(self._first_axes)
+            while axis in free:
+                axis = int(uniform() * size)
+            if self._distances:
+                column = self._stack[:, axis].tolist()
+            else:
+                column = [negative.item(axis) for negative in self._negatives]
+            here = centre.item(axis)
+            if column.count(here) == len(column):  # usual among many axes, and no distance is then needed
+                column.clear()
+            elif not barriers:
+                barriers = self._barriers(chosen)
+            if not options[axis]:
+                free[axis] = self._interval(axis, here, column, barriers, narrowing)
+            elif _can_free(here, column, barriers):
                 free[axis] = 0.0, 1.0
             else:
                 break
-        return Box(around.centre, free, self)
+        return Box(centre, free, self)
+
+    def _barriers(self, chosen: int) -> list[float]:
+        """For each negative, how many fixed coordinates shut it out. A copy of the positive has none."""
+        if chosen not in self._distances:
+            self._stack: Array = self._stack if self._distances else np.array(self._negatives)
+            differing = self._stack != self._positives[chosen]
+            self._distances[chosen] = np.add.reduce(differing, axis=1).tolist()
+        return self._distances[chosen].copy()
 
     def _interval(
-        self, axis: int, here: float, differing: _Differing, barriers: list[float], narrowing: float
+        self, axis: int, here: float, column: list[float], barriers: list[float], narrowing: float
     ) -> tuple[float, float]:
         """Frees an ordered coordinate, which takes a barrier from the negatives that differ in it."""
         (lower, upper, is_float), uniform = self._limits[axis], self.random.random
@@ -133,7 +123,9 @@ class Shrinker:
             reach *= narrowing
         low = here - reach if here - reach > lower else lower
         high = here + reach if here + reach < upper else upper
-        for row, there in differing:
+        for row, there in enumerate(column):
+            if there == here:
+                continue
             # A negative is cut off along one of the coordinates in which it differs, each as likely. A draw
             # that picks this one is itself uniform, and so places the cut as well.
             if (draw := uniform() * barriers[row]) < 1 and low < (cut := here + (there - here) * draw) < high:
@@ -154,10 +146,11 @@ def _axes(size: int, rng: np.random.Generator, in_turn: bool) -> Iterator[int]:
         )
 
 
-def _can_free(differing: _Differing, barriers: list[float]) -> bool:
+def _can_free(here: float, column: list[float], barriers: list[float]) -> bool:
     """Frees an unordered coordinate, unless it is the last barrier to some negative."""
-    for row, _ in differing:
-        barriers[row] -= 1
-        if not barriers[row]:
-            return False
+    for row, there in enumerate(column):
+        if there != here:
+            barriers[row] -= 1
+            if not barriers[row]:
+                return False
     return True

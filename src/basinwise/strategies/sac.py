@@ -103,7 +103,7 @@ class _SacSearch:
         """Every finished trial is a sample, whoever proposed it."""
         history, samples = self.task.history, []
         while (row := self._rows_read) < history.size:
-            value, point = history.values.item(row), history.points[row]
+            point, value = history.at(row)
             samples.append((value, next(self._ages), point))
             if value == math.inf:
                 self._failures.append(point)
