@@ -56,7 +56,8 @@ class LimitedMemory:
         for step, change, bend in reversed(pairs):
             weights.append(step @ direction / bend)
             direction -= weights[-1] * change
-        direction *= scales * (pairs[-1][2] / (pairs[-1][1] ** 2 @ scales) if pairs else 1)
+        # The longer of Barzilai and Borwein's two scales: BFGS mends a step that is too short only slowly.
+        direction *= scales * (pairs[-1][0] ** 2 @ (1 / scales) / pairs[-1][2] if pairs else 1)
         for step, change, bend in pairs:
             direction += (weights.pop() - change @ direction / bend) * step
         return direction
