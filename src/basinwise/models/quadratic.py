@@ -95,8 +95,14 @@ def fit(
     bends = rises / distances**2
     misfit = bends - 0.5 * np.einsum("ij,ij->i", directions @ hessian, directions)
     relative = distances / distances[min(count - 1, size)]
-    cosines = directions @ directions.T
-    kernel = cosines**2 * (1 + cosines * (CUBIC * relative) * relative[:, None])
+    # cos² · (1 + CUBIC · cos · r · r'), in place: with dozens of floats, new arrays would cost most of the time.
+    kernel, spare = np.empty((2, count, count))
+    np.matmul(directions, directions.T, out=kernel)
+    np.multiply(kernel, CUBIC * relative[:, None], out=spare)
+    spare *= relative
+    spare += 1
+    kernel *= kernel
+    kernel *= spare
     typical = np.sort(np.abs(bends))[count // 2] or 1.0
     kernel.flat[:: count + 1] += (
         FAR * relative**2 + OUTLYING * (np.minimum(np.abs(bends), 1e50 * typical) / typical) ** 2 + 1e-10
@@ -104,9 +110,9 @@ def fit(
     effects = np.empty((count, 0)) if effects is None else effects / distances[:, None] ** 2
     effects = effects.clip(-1e50 * typical, 1e50 * typical) / typical
     weighted = effects / (1 / UNKNOWN + (effects[: 2 * size] ** 2).mean(axis=0) / MOST_EXPLAINED)
-    kernel += weighted @ effects.T
+    kernel += np.matmul(weighted, effects.T, out=spare).T
     linear = directions / distances[:, None]
-    solved = lapack.dposv(kernel, np.column_stack([linear, misfit]), lower=True, overwrite_a=True)[1]
+    solved = lapack.dposv(kernel.T, np.column_stack([linear, misfit]), lower=True, overwrite_a=True)[1]
     normal = linear.T @ solved
     normal.flat[:: size + 2] += 1e-14 * normal.trace()
     gradient = lapack.dgesv(normal[:, :size], normal[:, size])[2]
