@@ -1,4 +1,5 @@
 import json
+import shutil
 import sqlite3
 import subprocess
 import sys
@@ -61,7 +62,8 @@ def test_a_widened_space_keeps_and_uses_the_history(path):
     wider = {"a": bw.Float(-5, 5), "mode": bw.Choice(["z", "y", "x"])}
     result = bw.minimize(recording(calls), wider, budget=25, study=path)
     assert [trial.x for trial in result.trials[:20]] == [trial.x for trial in first.trials]
-    assert (result.history().size, len(calls)) == (25, 5)
+    assert len(calls) == 5
+    assert [trial.space for trial in result.trials] == [result.space] * 25
     assert result.fun <= first.fun
 
 
@@ -163,10 +165,12 @@ def test_adding_a_point_does_not_lose_the_budget(path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its folders have other permissions")
-def test_a_study_can_be_read_in_a_folder_that_cannot_be_written():
+def test_a_study_can_be_read_in_a_folder_that_cannot_be_written(tmp_path):
     with tempfile.TemporaryDirectory() as folder:  # unlike pytest's own, another user can be let in
         bw.minimize(loss, SPACE, budget=3, study=(path := Path(folder, "my #1?.db")))
         Path(folder).chmod(0o555)
-        script = "import os, sys; from basinwise import load; os.getuid() or os.setuid(65534); "
-        script += "print(load(sys.argv[1]).nfev)"
-        assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "3\n"
+        # The first study has every module imported, which the other user may not be allowed to read.
+        script = "import os, sys; from basinwise import load; load(sys.argv[2]); "
+        script += "os.getuid() or os.setuid(65534); print(load(sys.argv[1]).nfev)"
+        command = [sys.executable, "-c", script, path, shutil.copy(path, tmp_path)]
+        assert subprocess.check_output(command, text=True) == "3\n"

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 
 from basinwise.cli import options
 from basinwise.cli.printing import print_json
+from basinwise.phrases import sentence
 
 if TYPE_CHECKING:
     from basinwise.evaluation.command import Command
@@ -49,7 +50,7 @@ def _text(result: Result, command: Command | None) -> str:
         shown["flags"] = " ".join(filter(None, chosen)) or "(none)"
     width = max(map(len, shown), default=0)
     lines = [f"{result.headline}:", *(f"  {name:<{width}} = {text}" for name, text in shown.items())]
-    lines.append(f"{result.message[:1].upper()}{result.message[1:]}. {where}")
+    lines.append(f"{sentence(result.message)} {where}")
     move = f"cd {shlex.quote(command.folder)} && " * (Path(command.folder) != Path.cwd())
     return "\n".join([*lines, "", move + command.line(result.x)])
 

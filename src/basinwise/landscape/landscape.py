@@ -13,6 +13,7 @@ import numpy as np
 
 from basinwise.errors import InputError, unknown, whole_number
 from basinwise.landscape.findings import Direction, Effects, Estimate, Interactions, Quality, Simplest
+from basinwise.phrases import counted
 from basinwise.space import Array
 from basinwise.study import Result
 
@@ -87,7 +88,7 @@ class Landscape:
         return covariance
 
     def __repr__(self) -> str:
-        spent = f"{self.nfev:,} further evaluation{'s' * (self.nfev != 1)}"
+        spent = counted(self.nfev, "further evaluation")
         lines = [f"Around the best value {self.fun:.6g}, with {spent}:"]
         pairs = (pair for pair in self.interactions.values() if pair.verdict == "matters")
         rows: dict[str, Estimate] = dict(itertools.islice(self.effects.items(), MOST_SHOWN))

@@ -1,4 +1,4 @@
-"""Fits a basin to points at any mixture of distances, and says where more would help most.
+"""Fits a basin to points at any mixture of distances.
 
 The variance of a value is s²(1 + (r/ρ)⁶): noise or rounding, and the cubic term that a quadratic leaves out.
 The distance r is in the Hessian's own metric, and s and ρ maximise the restricted likelihood. So each point
@@ -160,23 +160,3 @@ def _solve(
     deviance = 2 * (spare * math.log(scatter) + volume) + (residual / scatter) ** 2
     # Where the points cannot tell, the shorter reach is the cautious one.
     return _Solution(deviance + 0.5 * math.log(reach), scatter, reach, weights, scales, triangle)
-
-
-def most_informative(known: Array, candidates: Array, count: int, enough: float) -> list[int]:
-    """Greedily, the candidates where a fit is least sure, until none has a variance above `enough`.
-
-    Both are rows of features, each divided by the standard deviation of its value.
-    """
-    scales = np.linalg.norm(candidates, axis=0) / math.sqrt(len(candidates)) + 1e-300
-    prior = 1e-4 * np.eye(candidates.shape[1])
-    triangle = np.linalg.qr(np.vstack([known / scales, prior]), mode="r")
-    rest = solve_triangular(triangle, (candidates / scales).T, trans="T").T
-    chosen: list[int] = []
-    while len(chosen) < count:
-        variances = np.einsum("ij,ij->i", rest, rest)
-        variances[chosen] = -1
-        if (largest := variances[pick := int(variances.argmax())]) <= enough:
-            break
-        chosen.append(pick)
-        rest -= np.outer(rest @ rest[pick], rest[pick] * (1 - 1 / math.sqrt(1 + largest)) / largest)
-    return chosen

@@ -8,6 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
+from basinwise.phrases import counted
 from basinwise.report import words
 from basinwise.report.content import Cell, Section, Table
 from basinwise.report.subject import Subject
@@ -43,7 +44,7 @@ def failures(subject: Subject) -> Section | None:
         for group in ranked[:MOST_CAUSES]
     ]
     rest = ranked[MOST_CAUSES:]
-    note = f"{sum(map(len, rest)):,} more trials failed, for {words.counted(len(rest), 'other cause')}."
+    note = f"{sum(map(len, rest)):,} more trials failed, for {counted(len(rest), 'other cause')}."
     table = Table.of(
         ["Cause, as first seen", "Count", "Trials", "Seen only with"], rows, note * bool(rest), 5
     )

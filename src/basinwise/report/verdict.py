@@ -8,6 +8,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from basinwise.landscape import Slice
+from basinwise.phrases import counted, sentence
 from basinwise.report import words
 from basinwise.report.content import Finding, Verdict
 from basinwise.report.subject import Subject
@@ -42,12 +43,12 @@ def _summary(subject: Subject) -> str:
     result, course = subject.result, subject.course
     probes, pending = result.nfev - course.searched, len(result.trials) - result.nfev
     return (
-        words.counted(course.searched, "evaluation")
-        + f" of {words.counted(len(subject.parameters), 'parameter')}"
-        + f" and {words.counted(probes, 'probe')}" * (probes > 0)
+        counted(course.searched, "evaluation")
+        + f" of {counted(len(subject.parameters), 'parameter')}"
+        + f" and {counted(probes, 'probe')}" * (probes > 0)
         + f", taking {words.duration(course.seconds)}" * (course.seconds >= 1)
         + f"; {pending:,} pending" * (pending > 0)
-        + f". {words.sentence(words.printable(result.message))}"
+        + f". {sentence(words.printable(result.message))}"
     )
 
 
@@ -62,7 +63,7 @@ def _estimate(subject: Subject, value: float) -> str:
 def _noise(subject: Subject) -> Iterator[Finding]:
     result = subject.result
     if result.noisy and result.interval:
-        source = f"the mean of {words.counted(result.repeats, 'fresh evaluation')}"
+        source = f"the mean of {counted(result.repeats, 'fresh evaluation')}"
         low, high = (_estimate(subject, end) for end in result.interval)
         spread = f"its 95% interval is {low} to {high}"
         yield Finding(
@@ -96,7 +97,7 @@ def _gain(subject: Subject) -> Iterator[Finding]:
 def _effects(subject: Subject) -> Iterator[Finding]:
     matter, negligible, unknown = map(subject.named, ("matters", "negligible", "unknown"))
     if matter:
-        share = f"{len(matter):,} of {words.counted(len(subject.parameters), 'parameter')}"
+        share = f"{len(matter):,} of {counted(len(subject.parameters), 'parameter')}"
         if len(matter) == len(subject.parameters):
             share = {1: "The parameter", 2: "Both parameters"}.get(
                 len(matter), f"All {len(matter):,} parameters"
@@ -106,11 +107,11 @@ def _effects(subject: Subject) -> Iterator[Finding]:
     if negligible:
         verb = "makes" if len(negligible) == 1 else "make"
         yield Finding(
-            f"{words.counted(len(negligible), 'parameter')} {verb} little difference:",
+            f"{counted(len(negligible), 'parameter')} {verb} little difference:",
             f"{words.listed(negligible)}.",
         )
     if unknown:
-        claim = f"The effect of {words.counted(len(unknown), 'parameter')} is not settled:"
+        claim = f"The effect of {counted(len(unknown), 'parameter')} is not settled:"
         yield Finding(claim, f"{words.listed(unknown)}.", caution=True)
 
 
@@ -120,7 +121,7 @@ def _interactions(subject: Subject) -> Iterator[Finding]:
         claim = "1 pair interacts" if len(pairs) == 1 else f"{len(pairs):,} pairs interact"
         yield Finding(f"{claim}, and should be tuned together:", f"{words.listed(pairs, 3)}.")
     if hidden := [" hides ".join(hides) for hides in hiding.values() if hides]:
-        count = words.counted(len(hidden), "more pair" if pairs else "interacting pair")
+        count = counted(len(hidden), "more pair" if pairs else "interacting pair")
         yield Finding(
             f"In {count}, a bad value of one hides the other's effect:", f"{words.listed(hidden, 3)}."
         )
@@ -134,7 +135,7 @@ def _simplest(subject: Subject) -> Iterator[Finding]:
         return
     kept = "the best value" if math.isnan(simplest.kept) else f"{simplest.kept:.0%} of the gain"
     yield Finding(
-        f"{count:,} of {words.counted(simplest.differing, 'change')} from the baseline "
+        f"{count:,} of {counted(simplest.differing, 'change')} from the baseline "
         f"{'keeps' if count == 1 else 'keep'} {kept}:",
         f"{words.listed(list(simplest.changes))}.",
     )
@@ -181,8 +182,8 @@ def _trend(subject: Subject) -> Iterator[Finding]:
 def _trouble(subject: Subject) -> Iterator[Finding]:
     result, course = subject.result, subject.course
     if failed := int(course.failed.sum()):
-        claim = f"{failed:,} of {words.counted(result.nfev, 'evaluation')} failed."
+        claim = f"{failed:,} of {counted(result.nfev, 'evaluation')} failed."
         yield Finding(claim, "The causes are listed under Failures.", caution=True)
     if broken := sum(not trial.feasible for trial in course.trials):
         closest = f"Trial {result.closest.id} came closest." if result.closest else ""
-        yield Finding(f"{words.counted(broken, 'trial')} broke a constraint.", closest, caution=bool(closest))
+        yield Finding(f"{counted(broken, 'trial')} broke a constraint.", closest, caution=bool(closest))

@@ -63,18 +63,10 @@ def interval(estimate: Estimate, dust: float) -> str:
     )
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
-
-
 def listed(items: Sequence[str], most: int = MOST_LISTED) -> str:
     shown = [printable(item, 80) for item in items[:most]]
     shown += [f"{len(items) - most:,} more"] * (len(items) > most)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def sentence(phrase: str) -> str:
-    return f"{phrase[:1].upper()}{phrase[1:].rstrip('.')}."
 
 
 def duration(seconds: float) -> str:

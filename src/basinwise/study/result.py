@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from basinwise.errors import require
+from basinwise.phrases import counted, sentence
 from basinwise.space import Space
 from basinwise.study.confirmation import Confirmation
 from basinwise.study.record import Record
@@ -18,7 +19,7 @@ from basinwise.study.settings import Settings
 from basinwise.study.stopping import budget_spent
 from basinwise.study.store import StudyPath
 from basinwise.study.stored import StoredRecord
-from basinwise.trials import History, Trial
+from basinwise.trials import Trial
 
 if TYPE_CHECKING:
     import pandas
@@ -50,10 +51,6 @@ class Result:
     repeats: int = 0
     closest: Trial | None = None  # if no trial met the revealed constraints, the one that broke them least
 
-    def history(self) -> History:
-        """The finished trials as the models see them."""
-        return History.of(self.trials, self.space, self.settings.sign)
-
     def to_dataframe(self) -> pandas.DataFrame:
         """A row for each trial. A variable named like one of the trial's own columns gets "x." before it."""
         own = ("id", "state", "value", "error", "seconds")
@@ -71,7 +68,7 @@ class Result:
     def headline(self) -> str:
         """What was found, in a sentence without its full stop."""
         failed = sum(trial.state == "failed" for trial in self.trials)
-        count = f"{self.nfev:,} evaluation{'s' * (self.nfev != 1)}" + f" ({failed:,} failed)" * bool(failed)
+        count = counted(self.nfev, "evaluation") + f" ({failed:,} failed)" * bool(failed)
         if self.closest:
             return (
                 f"No point met the constraints in {count}; trial {self.closest.id} came closest, "
@@ -95,7 +92,7 @@ class Result:
         )
 
     def __repr__(self) -> str:
-        ending = f"{self.message[:1].upper()}{self.message[1:]}."
+        ending = sentence(self.message)
         if self.best is None:
             return f"{self.headline}.\n{ending}"
         values = {"x": self.x} if self.space.lone else self.x

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from basinwise.errors import InputError, whole_number
+from basinwise.phrases import counted
 from basinwise.study.noisy_rules import NoisyRules
 from basinwise.study.record import Record
 
@@ -63,4 +64,4 @@ class Stopping:
 
 
 def budget_spent(budget: int) -> str:
-    return f"the budget of {budget:,} evaluation{'s' * (budget != 1)} is spent"
+    return f"the budget of {counted(budget, 'evaluation')} is spent"

@@ -23,6 +23,7 @@ from basinwise.cli.sheets.cells import (
 from basinwise.cli.sheets.reading import Row, Sheet
 from basinwise.cli.sheets.writing import settings_of
 from basinwise.errors import InputError, unknown
+from basinwise.phrases import counted
 from basinwise.space import Array, Bool, Choice, Variable
 from basinwise.space.layout import about
 from basinwise.space.space import LONE_NAME
@@ -43,7 +44,7 @@ def record_sheet(record: Record, sheet: Sheet, mark: str | None) -> str:
                 with sheet.at(row.number):
                     tally[recorder.take(row)] += 1
     new = tally["told"] + tally["added"]
-    counts = [f"{new:,} new result{'s' * (new != 1)}"]
+    counts = [counted(new, "new result")]
     counts += [f"{tally['added']:,} of them at points not asked for"] * bool(tally["added"])
     counts += [f"{tally['known']:,} known already"] * bool(tally["known"])
     counts += [f"{len(record.pending):,} still pending"] * bool(record.pending)

@@ -19,10 +19,10 @@ from basinwise.landscape.analysis.scatter import Scatter
 from basinwise.models.groups import grouped
 from basinwise.space import Array
 from basinwise.study import Result
+from basinwise.study.noise import ROUNDING
 from basinwise.trials import LARGEST_VALUE, Trial, key_of
 
 CENTRE = 0  # its row
-ROUNDING = 1e-12  # a relative difference that the order of a sum can explain
 
 
 class Table(NamedTuple):

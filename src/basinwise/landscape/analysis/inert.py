@@ -7,9 +7,10 @@ import math
 
 import numpy as np
 
-from basinwise.landscape.analysis.evidence import CENTRE, ROUNDING, Evidence
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
 from basinwise.landscape.analysis.parameters import Parameter
 from basinwise.space import Array
+from basinwise.study.noise import ROUNDING
 from basinwise.trials import key_of
 
 INSIDE = 0.382  # a share of the range that no period is likely to divide

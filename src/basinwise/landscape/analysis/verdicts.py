@@ -6,8 +6,9 @@ import math
 
 import numpy as np
 
-from basinwise.landscape.analysis.evidence import CENTRE, ROUNDING, Evidence
+from basinwise.landscape.analysis.evidence import CENTRE, Evidence
 from basinwise.landscape.findings import Verdict
+from basinwise.study.noise import ROUNDING
 
 MISS = 0.05  # the chance that an interval misses
 FALSE_ALARM = 5e-4  # of "matters", at each look; probing looks several times

@@ -17,7 +17,7 @@ from basinwise.landscape.analysis.patch import (
 )
 from basinwise.landscape.probes.prober import Prober
 from basinwise.models.basin import Basin, features, terms_of
-from basinwise.models.basin_fit import most_informative
+from basinwise.models.design import most_informative
 from basinwise.space import Array
 
 AIM = 1e-5  # the relative error that a design aims for, since fits fall short of their promise
