@@ -4,7 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy
 
 from basinwise.space import Array
 
@@ -56,7 +56,7 @@ def _lowest(slopes: Array, depths: Array, walls: Array, room: Array) -> tuple[Ar
     rows = np.vstack([planes, np.column_stack([walls, np.zeros(len(walls)), room / root])])
     lengths = np.linalg.norm(rows, axis=1)
     target = np.append(np.zeros(rows.shape[1] - 1), -1)
-    weights = nnls(rows.T / lengths, target, maxiter=100 * len(rows))[0] / lengths
+    weights = scipy.optimize.nnls(rows.T / lengths, target, maxiter=100 * len(rows))[0] / lengths
     misfit = weights @ rows - target
     weights = weights[: len(slopes)]
     if not (misfit[-1] > 0 and weights.any()):  # the scales are too far apart for rounding

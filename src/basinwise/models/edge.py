@@ -1,7 +1,7 @@
 """The edge of a region where evaluations fail, taken to be a plane."""
 
 import numpy as np
-from scipy.optimize import nnls
+import scipy  # loads `optimize` only if it is used, which saves most runs a fifth of a second
 
 from basinwise.space import Array
 
@@ -20,7 +20,7 @@ def wall_between(successes: Array, failures: Array) -> tuple[Array, float] | Non
     insistence = 1e3 * np.abs(points).max()  # on each hull's weights adding up to 1
     system = np.vstack([points.T, insistence * is_failure, insistence * ~is_failure])
     wanted = np.concatenate([np.zeros(points.shape[1]), [insistence, insistence]])
-    normal = nnls(system, wanted, maxiter=30 * len(points))[0] @ points
+    normal = scipy.optimize.nnls(system, wanted, maxiter=30 * len(points))[0] @ points
     normal /= np.linalg.norm(normal) or 1
     highest, lowest = (successes @ normal).max(), (failures @ normal).min()
     return (normal, highest + CAUTION * (lowest - highest)) if highest < lowest else None

@@ -10,8 +10,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.cluster.hierarchy import linkage
-from scipy.linalg import inv
+import scipy
 
 from basinwise.space import Array
 
@@ -56,7 +55,7 @@ class Pairwise:
         """Descend by flipping clusters of tightly coupled spins, which single flips cannot pull apart."""
         strengths = np.abs(self.couplings)[np.triu_indices(len(spins), 1)]
         members = list(np.eye(len(spins)))
-        for left, right in linkage(strengths.max() - strengths)[:, :2].astype(int):
+        for left, right in scipy.cluster.hierarchy.linkage(strengths.max() - strengths)[:, :2].astype(int):
             members.append(members[left] + members[right])
         clusters = np.array(members)
         while True:
@@ -102,7 +101,7 @@ def _precision(padded: Array) -> Array:
     """The inverse of the points' Gram matrix over all pairs, with the constant term left free."""
     gram = (padded @ padded.T).astype(float) ** 2 / 2
     gram[np.diag_indices_from(gram)] *= 1 + 1e-6
-    inverse = inv(gram, overwrite_a=True, check_finite=False)
+    inverse = scipy.linalg.inv(gram, overwrite_a=True, check_finite=False)
     sums = inverse.sum(axis=1)
     return (inverse - np.outer(sums, sums / sums.sum())).astype(np.float32)
 

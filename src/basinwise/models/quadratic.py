@@ -95,7 +95,7 @@ def fit(
     bends = rises / distances**2
     misfit = bends - 0.5 * np.einsum("ij,ij->i", directions @ hessian, directions)
     relative = distances / distances[min(count - 1, size)]
-    # cos² · (1 + CUBIC · cos · r · r'), in place: with dozens of floats, new arrays would cost most of the time.
+    # cos² · (1 + CUBIC · cos · r · r'), in place: with dozens of floats, new arrays cost a third of the time.
     kernel, spare = np.empty((2, count, count))
     np.matmul(directions, directions.T, out=kernel)
     np.multiply(kernel, CUBIC * relative[:, None], out=spare)

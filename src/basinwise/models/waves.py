@@ -3,6 +3,7 @@
 import math
 
 import numpy as np
+import scipy
 
 from basinwise.space import Array
 
@@ -14,8 +15,6 @@ def wave(size: int, number: int) -> Array:
 
 def blend(size: int, numbers: Array, weights: Array) -> Array:
     """The sum of these waves, each times its weight."""
-    from scipy.fft import idct
-
     every = np.zeros(size)
     every[numbers] = weights
-    return idct(every, norm="ortho")
+    return scipy.fft.idct(every, norm="ortho")
