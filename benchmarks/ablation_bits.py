@@ -14,6 +14,8 @@ import numpy as np
 
 import basinwise as bw
 from basinwise.models.hamming import HammingProcess
+from basinwise.strategies.protocol import Task
+from basinwise.strategies.searches.quasi_newton import QuasiNewton
 from benchmarks.measure import solved
 from benchmarks.runs import run_cases
 from benchmarks.scale import problem
@@ -33,6 +35,11 @@ def _answering(name: str, answer: bool = False) -> Patch:
         return answer
 
     return patch(name, skipped)
+
+
+def _by_whole_gradients(task: Task) -> Generator[None, None, QuasiNewton]:
+    yield from ()
+    return QuasiNewton(task, task.history.points[task.history.best])
 
 
 def _without_count() -> Patch:
@@ -69,6 +76,20 @@ def value(name: str, n: int, budget: int, without: Patch | None) -> float:
     return float(np.median(ends))
 
 
+def mixed_value(name: str, n: int, budget: int, without: Patch | None) -> float:
+    """The same, with a fifth of the variables as tenths, which leaves the minimum just above 0."""
+    space = {"x": bw.Float(-5, 5, shape=n - n // 5), "tenths": bw.Int(-50, 50, shape=n // 5)}
+
+    def end(instance: int) -> float:
+        function = problem(name, n, instance)[0]
+        return bw.minimize(
+            lambda p: function(np.append(p["x"], p["tenths"] / 10)), space, budget=budget, seed=instance
+        ).fun
+
+    with without or nullcontext():
+        return float(np.median([end(instance) for instance in INSTANCES]))
+
+
 APPLIED = [(share, "applied-binary", (), budget) for budget in (2, 10)]
 # What switches each part off, and the measures with their arguments.
 PARTS: dict[str, tuple[Patch, list[tuple]]] = {
@@ -86,10 +107,14 @@ PARTS: dict[str, tuple[Patch, list[tuple]]] = {
     "screening": (_answering(f"{PLAN}.wide.mostly_inert"), [(value, "few", 1000, 400)]),
     "blind": (_answering(f"{PLAN}.wide._blindly"), [(value, "few", 10_000, 60)]),
     "trend": (_answering(f"{PLAN}.wide.rugged"), [(value, "rugged", 100, 2000)]),
-    "waves": (_answering(f"{WAVES}.WaveDescent.run"), [(value, "blocks", 1000, 2000)]),
+    "waves": (patch(f"{PLAN}.wide._down_slopes", _by_whole_gradients), [(value, "blocks", 1000, 2000)]),
     "dwelling": (_answering(f"{WAVES}.WaveDescent.dwell"), [(value, "directions", 1000, 600)]),
     "momentum": (patch(f"{WAVES}.FRICTION", inf), [(value, "blocks", 100, 800)]),
     "curvatures": (patch(f"{PLAN}.wide.LEAST_FOR_SCALES", inf), [(value, "scales", 100, 400)]),
+    "turns": (
+        patch(f"{PLAN}.by_turns.LEAST_FLOATS", inf),
+        [(mixed_value, name, n, 1000) for name in ("blocks", "rugged") for n in (20, 200)],
+    ),
     "lines": (_answering(f"{PLAN}.wide.additive"), [(value, "bumps", 50, 5000)]),
 }
 

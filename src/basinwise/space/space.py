@@ -50,21 +50,7 @@ class Space:
             with about(name):
                 parts.append(variable.ranges())
         whole = Ranges.joined(parts)
-        self._free = whole.low < whole.high
-        self._constants = None if self._free.all() else whole.low
-        self._plain = self._constants is None and not self.layout.conditional
-        self.ranges = whole.where(self._free)
-        self.axes = Axes(self.ranges)
-
-        self.size = len(self.ranges.low)
-        self.lower, self.upper = self.axes.lower, self.axes.upper
-        self._corner = np.maximum(self.lower, 0)  # of the box that is sampled
-        self._sides = np.minimum(self.upper, 1) - self._corner
-        self.levels = self.axes.levels  # 0 where continuous
-        # Every coordinate is of exactly one of these four kinds.
-        self.floats, self.bits = self.levels == 0, self.levels == 2
-        self.integers = (self.levels > 2) & self.ranges.ordered
-        self.choices = (self.levels > 2) & ~self.ranges.ordered
+        self._arrange(whole, np.zeros(self.layout.size))
         # Bits and small integers are stored in a byte each.
         small = np.isin([whole.low, whole.high, whole.step - 1], range(256)).all()
         self.dtype = np.dtype("u1" if small else "<f8")
@@ -78,18 +64,47 @@ class Space:
         if not starts and np.isfinite(whole.start).any() and self.allows(self._settled(self.defaults)):
             self.starts = [self._settled(self.defaults)]
 
+    def _arrange(self, whole: Ranges, shift: Array) -> None:
+        """Both have an entry for each number. `shift` is that of `Axes`."""
+        self._whole, self._shift, self._free = whole, shift, whole.low < whole.high
+        self._constants = None if self._free.all() else whole.low
+        self._plain = self._constants is None and not self.layout.conditional
+        self.ranges = whole.where(self._free)
+        self.axes = Axes(self.ranges, shift[self._free])
+
+        self.size = len(self.ranges.low)
+        self.lower, self.upper = self.axes.lower, self.axes.upper
+        self._corner = np.maximum(self.lower, 0)  # of the box that is sampled
+        self._sides = np.minimum(self.upper, 1) - self._corner
+        self.levels = self.axes.levels  # 0 where continuous
+        # Every coordinate is of exactly one of these four kinds.
+        self.floats, self.bits = self.levels == 0, self.levels == 2
+        self.integers = (self.levels > 2) & self.ranges.ordered
+        self.choices = (self.levels > 2) & ~self.ranges.ordered
+
     def in_ratios(self) -> Space:
         """The same numbers, with other points: a float with two positive bounds is on a gentle log scale."""
-        low, high = self.ranges.low, self.ranges.high
-        positive = (
-            self.floats & ~self.ranges.log & (low > 0) & (high >= LEAST_RATIO * low) & (high < math.inf)
-        )
+        low, high, step, log, *_ = self._whole
+        positive = (step == 0) & ~log & (low > 0) & (high >= LEAST_RATIO * low) & (high < math.inf)
         if not positive.any():
             return self
-        shift = np.zeros(self.size)
+        shift = np.zeros(len(low))
         shift[positive] = np.maximum(0, high[positive] - MOST_RATIO * low[positive]) / (MOST_RATIO - 1)
+        return self._rearranged(self._whole._replace(log=log | positive), shift)
+
+    def along(self, axes: Array, point: Array) -> Space:
+        """The same numbers, with points of only these coordinates: the others are held at the point's."""
+        held = np.ones(self.layout.size, dtype=bool)
+        held[np.flatnonzero(self._free)[axes]] = False
+        numbers, whole = self._with_constants(self.axes.numbers(point)), self._whole
+        low, high = (np.where(held, numbers, end) for end in (whole.low, whole.high))
+        return self._rearranged(whole._replace(low=low, high=high), self._shift)
+
+    def _rearranged(self, whole: Ranges, shift: Array) -> Space:
         other = copy.copy(self)
-        other.axes = Axes(self.ranges._replace(log=self.ranges.log | positive), shift)
+        for derived in ("names", "count"):
+            vars(other).pop(derived, None)
+        other._arrange(whole, shift)
         return other
 
     @cached_property

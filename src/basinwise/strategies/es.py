@@ -7,7 +7,7 @@ import numpy as np
 
 from basinwise.errors import InputError, whole_number
 from basinwise.models.gaussian import default_population
-from basinwise.strategies.protocol import Plan, Planned, Search, Task
+from basinwise.strategies.protocol import Plan, Planned, Search, Task, until_done
 from basinwise.strategies.searches.evolution import Evolution
 
 MOST_DOUBLINGS = 6
@@ -39,7 +39,5 @@ class ES:
         while True:
             for doublings in range(MOST_DOUBLINGS + 1):
                 population = int(self.population or default_population(space.size)) << doublings
-                run = Evolution(task, centre, self.sigma, population, trusted)
-                while not run.done:
-                    yield run.step()
+                yield from until_done(Evolution(task, centre, self.sigma, population, trusted))
                 centre, trusted = 0.1 + 0.8 * space.sample(task.rng, 1)[0], False

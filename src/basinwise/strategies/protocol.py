@@ -14,7 +14,7 @@ running ones wait for a value, so the search's own state may have moved on when 
 
 from __future__ import annotations
 
-from collections.abc import Generator, Iterator
+from collections.abc import Callable, Generator, Iterator
 from dataclasses import dataclass, field
 from typing import Protocol, runtime_checkable
 
@@ -100,6 +100,15 @@ class Finite(Search, Protocol):
 def until_done(search: Finite) -> Plan:
     while not search.done:
         yield search.step()
+
+
+def while_improving(task: Task, step: Callable[[], Step], patience: int) -> Plan:
+    """Steps, until so many in a row have not bettered the best point."""
+    best, stalled = task.history.best_value, 0
+    while stalled < patience:
+        yield step()
+        stalled = 0 if task.history.best_value < best else stalled + 1
+        best = task.history.best_value
 
 
 def single(point: Array) -> Step:

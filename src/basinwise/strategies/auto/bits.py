@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator
+from collections.abc import Generator
 from functools import partial
 from itertools import islice
 
 import numpy as np
 
-from basinwise.strategies.protocol import Plan, Step, Task
+from basinwise.strategies.protocol import Plan, Step, Task, while_improving
 from basinwise.strategies.searches.bits.annealing import anneal
 from basinwise.strategies.searches.bits.bisection import Bisection
 from basinwise.strategies.searches.bits.cube import Spare, draw, random_parts
@@ -47,12 +47,12 @@ def plan(task: Task) -> Plan:
     plateau, few_matter, order = None, False, task.rng.permutation(size)
     if (yield from survey.flat()):
         plateau, patience = Plateau(task), max(SHORTEST_TURN * size, PLATEAU_PATIENCE)
-        yield from _while_improving(task, plateau.step, min(patience, task.remaining // 4))
+        yield from while_improving(task, plateau.step, min(patience, task.remaining // 4))
     elif not (additive and (yield from bisection.run(survey.parts, spare))):
         if guided:
             yield from _follow_if_coarse(task, survey)
         if (yield from survey.mostly_idle()):
-            yield from _while_improving(task, Trend(task, every).step, TREND_PATIENCE)
+            yield from while_improving(task, Trend(task, every).step, TREND_PATIENCE)
             few_matter = yield from _screen(task, spare)
         elif not guided and began < size and (yield from survey.lopsided()):
             order = yield from follow_in_groups(task)
@@ -69,10 +69,10 @@ def plan(task: Task) -> Plan:
     while True:
         turn = max(SHORTEST_TURN * size, min(history.size // 3, LONGEST_REPLAY))
         if guided:
-            yield from _while_improving(task, guided.step, turn)
+            yield from while_improving(task, guided.step, turn)
         yield from anneal(task, order, turn)
         if plateau:
-            yield from _while_improving(task, plateau.step, turn)
+            yield from while_improving(task, plateau.step, turn)
         elif few_matter:
             few_matter = yield from _screen(task, spare)
         elif not tangled:
@@ -84,7 +84,7 @@ def plan(task: Task) -> Plan:
 def _follow_if_coarse(task: Task, survey: Survey) -> Plan:
     if survey.coarse() and (yield from survey.lopsided()):
         patience = max(TREND_PATIENCE, int(COARSE_PATIENCE * task.space.size))
-        yield from _while_improving(task, Trend(task, np.arange(task.space.size)).step, patience)
+        yield from while_improving(task, Trend(task, np.arange(task.space.size)).step, patience)
 
 
 def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:
@@ -97,14 +97,5 @@ def _screen(task: Task, spare: Spare) -> Generator[Step, None, bool]:
         among = np.flatnonzero(matter := matter | ~bisection.idle)
         if not 0 < len(among) <= min(MOST_MODELLED, task.space.size / 2):
             return False
-        yield from _while_improving(task, Guided(task, among).step, SHORTEST_TURN * len(among))
+        yield from while_improving(task, Guided(task, among).step, SHORTEST_TURN * len(among))
     return True
-
-
-def _while_improving(task: Task, step: Callable[[], Step], patience: int) -> Plan:
-    """Steps, until so many in a row have not bettered the best point."""
-    best, stalled = task.history.best_value, 0
-    while stalled < patience:
-        yield step()
-        stalled = 0 if task.history.best_value < best else stalled + 1
-        best = task.history.best_value

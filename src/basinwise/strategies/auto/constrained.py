@@ -6,7 +6,7 @@ The usual plan explores. When its best point presses on a constraint, a descent 
 import numpy as np
 
 from basinwise.space import Array
-from basinwise.strategies.protocol import Plan, Task
+from basinwise.strategies.protocol import Plan, Task, until_done
 
 MOST_FLOATS = 60  # a step's algebra is cubic in them, for each constraint
 SAME_PLACE = 0.02  # in the unit cube
@@ -30,9 +30,7 @@ def _alternate(task: Task, usual: Plan) -> Plan:
             yield next(usual)
         start, began = history.points[history.best].copy(), history.size
         if all(np.abs(start - end).max() > SAME_PLACE for end in finished) and _presses(task, start):
-            search = Boundary(task)
-            while not search.done:
-                yield search.step()
+            yield from until_done(search := Boundary(task))
             if search.converged:
                 finished += [start, search.centre.copy()]
             else:

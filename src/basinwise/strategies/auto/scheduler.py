@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from basinwise.strategies.auto import bits, constrained, floats, mixed, noisy, wide
+from basinwise.strategies.auto import bits, by_turns, constrained, floats, mixed, noisy, wide
 from basinwise.strategies.protocol import Plan, Planned, Search, Task
 
 
@@ -24,4 +24,6 @@ def _plan(task: Task) -> Plan:
         return bits.plan(task)
     if space.floats.all():
         return (wide if space.size > wide.MOST_NARROW else floats).plan(task)
+    if by_turns.steady_floats(space).sum() >= by_turns.LEAST_FLOATS:
+        return by_turns.plan(task, _plan)
     return mixed.plan(task)

@@ -9,7 +9,7 @@ import numpy as np
 from basinwise.models.gaussian import default_population
 from basinwise.space import Array
 from basinwise.strategies.auto import floats
-from basinwise.strategies.protocol import Plan, Step, Task, until_done
+from basinwise.strategies.protocol import Plan, Step, Task, single, until_done
 from basinwise.strategies.searches.batches import meanwhile, steps_of
 from basinwise.strategies.searches.evolution import Evolution
 from basinwise.strategies.searches.lines import PROBE, Lines, Probes
@@ -33,20 +33,19 @@ Descending = Generator[Step, None, QuasiNewton]
 
 
 def plan(task: Task) -> Plan:
-    while task.best() is None:
-        yield _anywhere(task)
+    yield from first_value(task)
     axes = np.zeros(0, dtype=int)
     for _ in range(MOST_SCREENINGS):
-        if not (yield from steps_of(task, mostly_inert(task, *_best(task)))):
+        if not (yield from steps_of(task, mostly_inert(task, *best_of(task)))):
             break
         if not len(axes):
             yield from _blindly(task)
-        centre, value = _best(task)
+        centre, value = best_of(task)
         if (found := (yield from steps_of(task, influential(task, centre, value, axes)))) is None:
             break
         axes = found
-        narrow = len(axes) <= MOST_NARROW
-        yield from Subspace(task, centre, value, axes).steps(floats.plan if narrow else _dense)
+        inner = floats.plan if len(axes) <= MOST_NARROW else _dense
+        yield from Subspace(task, centre, value, axes).steps_while_rest_is_inert(inner)
     yield from _dense(task)
 
 
@@ -54,53 +53,53 @@ def _blindly(task: Task) -> Plan:
     """Move every axis at once, since finding those that matter gains little, and the run may end first."""
     halvings = task.space.size.bit_length()
     for _ in range(halvings // 2):
-        yield jump(task, *_best(task))
-    yield from steps_of(task, WaveDescent(task, _best(task)[0], scattered=True).run(1.5 * halvings))
+        yield jump(task, *best_of(task))
+    yield from steps_of(task, WaveDescent(task, best_of(task)[0], scattered=True).run(1.5 * halvings))
 
 
 def _dense(task: Task) -> Plan:
     """Search as the function's shape suggests, then evolve with ever larger populations."""
     size = task.space.size
     bumpy = task.remaining > LEAST_FOR_TREND * size and (
-        yield from steps_of(task, rugged(task, _best(task)[0]))
+        yield from steps_of(task, rugged(task, best_of(task)[0]))
     )
     descent = yield from (_past_bumps if bumpy else _down_slopes)(task)
     for restart in itertools.count():
         yield from steps_of(task, descent.run())
         population = default_population(size) << min(restart // 2, 4)
-        yield from until_done(Evolution(task, _best(task)[0], 0.15 if restart % 2 else 0.02, population))
-        descent = QuasiNewton(task, _best(task)[0])
+        yield from until_done(Evolution(task, best_of(task)[0], 0.15 if restart % 2 else 0.02, population))
+        descent = QuasiNewton(task, best_of(task)[0])
 
 
 def _down_slopes(task: Task) -> Descending:
-    size, waves, count = task.space.size, WaveDescent(task, _best(task)[0]), FIRST_DWELLING
+    size, waves, count = task.space.size, WaveDescent(task, best_of(task)[0]), FIRST_DWELLING
     while count < MOST_DWELLING * size:
         yield from steps_of(task, waves.run(count))
         yield from steps_of(task, waves.dwell())
         count = 2 * max(count, waves.measured)
     yield from steps_of(task, waves.run(size))
     if task.remaining > LEAST_FOR_SCALES * size:
-        adds_up = yield from steps_of(task, additive(task, *_best(task)))
-        descent = QuasiNewton(task, _best(task)[0], scaled=True)
+        adds_up = yield from steps_of(task, additive(task, *best_of(task)))
+        descent = QuasiNewton(task, best_of(task)[0], scaled=True)
         if adds_up or (yield from steps_of(task, descent.uneven(waves.curvature))):
             yield from steps_of(task, descent.run(1))
             return (yield from _search_lines(task)) if adds_up else descent
     yield from steps_of(task, waves.persist())
     if task.remaining < LEAST_FOR_MEMORY * size:
         yield from steps_of(task, waves.run(math.inf))
-    return QuasiNewton(task, _best(task)[0])
+    return QuasiNewton(task, best_of(task)[0])
 
 
 def _past_bumps(task: Task) -> Descending:
-    centre, value = _best(task)
+    centre, value = best_of(task)
     trend = Trend(task, centre)
     yield from steps_of(task, trend.approach(value))
     yield from steps_of(task, WaveDescent(task, trend.centre).run(task.space.size))
     if task.remaining > LEAST_FOR_SCALES * task.space.size and (
-        yield from steps_of(task, additive(task, *_best(task)))
+        yield from steps_of(task, additive(task, *best_of(task)))
     ):
         return (yield from _search_lines(task))
-    descent = QuasiNewton(task, _best(task)[0])
+    descent = QuasiNewton(task, best_of(task)[0])
     yield from steps_of(task, descent.run(1))
     return (yield from _follow(task, trend, descent))
 
@@ -123,20 +122,21 @@ def _follow(task: Task, trend: Trend, descent: QuasiNewton) -> Descending:
 
 
 def _search_lines(task: Task) -> Descending:
-    probes = Probes(task, _best(task)[0], PROBE, np.arange(task.space.size))
+    probes = Probes(task, best_of(task)[0], PROBE, np.arange(task.space.size))
     yield from until_done(probes)
     while not probes.complete:
         yield meanwhile(task)
     yield from until_done(Lines(probes))
-    return QuasiNewton(task, _best(task)[0])
+    return QuasiNewton(task, best_of(task)[0])
 
 
-def _anywhere(task: Task) -> Step:
+def first_value(task: Task) -> Plan:
     """The middle first; if that fails, points at every distance from it."""
-    share = task.rng.random() if task.history.size or task.in_flight else 0
-    yield 0.5 + share * (task.space.sample(task.rng, 1)[0] - 0.5)
+    while task.best() is None:
+        share = task.rng.random() if task.history.size or task.in_flight else 0
+        yield single(0.5 + share * (task.space.sample(task.rng, 1)[0] - 0.5))
 
 
-def _best(task: Task) -> tuple[Array, float]:
+def best_of(task: Task) -> tuple[Array, float]:
     history = task.history
     return history.points[history.best].copy(), history.best_value

@@ -1,12 +1,9 @@
-"""Lets another plan search only the few floats that matter among many."""
+"""Lets another plan search only some of the axes, such as the few that matter among many."""
 
 import math
 from collections.abc import Callable
 
-import numpy as np
-
-from basinwise.space import Array, Float, Space
-from basinwise.space.axes import FARTHEST
+from basinwise.space import Array
 from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
 from basinwise.strategies.searches.batches import Script, steps_of, value_at
@@ -31,21 +28,26 @@ class Subspace:
 
     def __init__(self, task: Task, centre: Array, value: float, axes: Array) -> None:
         self._outer, self._centre, self._axes = task, centre, axes
-        bounds = (task.space.lower[axes], task.space.upper[axes])
-        lower, upper = (
-            np.where(np.abs(bound) < FARTHEST**0.5, bound, np.copysign(np.inf, bound)) for bound in bounds
-        )
-        space = Space(Float(lower, upper, start=np.full(len(axes), 0.5), scale=0.5))
+        space = task.space.along(axes, centre)
         self._task = Task(space, History(space), task.rng, task.remaining + 1)
         self._task.history.append(centre[axes], value)
 
+    @property
+    def value(self) -> float:
+        return self._task.history.best_value
+
     def steps(self, plan: Callable[[Task], Plan]) -> Plan:
-        """It ends if the other axes turn out to matter, which is tested less and less often."""
-        inner, due = self._task, 2 * len(self._axes) + 10
-        for count, step in enumerate(plan(inner)):
+        inner = self._task
+        for step in plan(inner):
             inner.budget = self._outer.remaining + inner.history.size + len(inner.in_flight)
             inner.workers = self._outer.workers
             yield self._embedded(step)
+
+    def steps_while_rest_is_inert(self, plan: Callable[[Task], Plan]) -> Plan:
+        """It ends if the other axes turn out to matter, which is tested less and less often."""
+        due = 2 * len(self._axes) + 10
+        for count, step in enumerate(self.steps(plan)):
+            yield step
             if count == due:
                 due *= 2
                 if not (yield from steps_of(self._outer, self._rest_is_inert())):
