@@ -15,7 +15,7 @@ from basinwise.strategies.searches.batches import Batch, Script
 
 REACH = 0.15  # of a difference along a typical axis
 JITTERS = 4  # places at which the curvature along a step is measured
-FIRST_WAVES = 24
+FIRST_WAVES, WIDEST_BLOCKS = 24, 1.5  # between steps: at least so many, and at most so many times √n
 STEP_SHARES = (0.4, 0.8)  # of a Newton step by the mean curvature, which noise makes too long
 
 
@@ -28,7 +28,10 @@ class Trend:
     def approach(self, value: float) -> Script[None]:
         """One evaluation a direction, with a step after ever more of them. `value` is the centre's."""
         size, first = len(self.centre), 0
-        while (count := min(max(FIRST_WAVES, first // 2), size - first, self.task.remaining - 2)) > 1:
+        widest = int(WIDEST_BLOCKS * math.sqrt(size))
+        while (
+            count := min(max(FIRST_WAVES, min(first // 2, widest)), size - first, self.task.remaining - 2)
+        ) > 1:
             waves, first = np.arange(first, first + count), first + count
             values = yield from self._values(waves, np.ones(count))
             # The waves are equally long, so their mean rise is the curvature's, and the rest the slopes'.
