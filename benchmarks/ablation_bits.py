@@ -113,7 +113,7 @@ PARTS: dict[str, tuple[Patch, list[tuple]]] = {
     "curvatures": (patch(f"{PLAN}.wide.LEAST_FOR_SCALES", inf), [(value, "scales", 100, 400)]),
     "turns": (
         patch(f"{PLAN}.by_turns.LEAST_FLOATS", inf),
-        [(mixed_value, name, n, 1000) for name in ("blocks", "rugged") for n in (20, 200)],
+        [(mixed_value, name, n, 1000) for name in ("blocks", "rugged") for n in (40, 200)],
     ),
     "lines": (_answering(f"{PLAN}.wide.additive"), [(value, "bumps", 50, 5000)]),
 }

@@ -17,7 +17,7 @@ def loss(p):
     return np.mean((offsets + np.roll(offsets, 1) / 3) ** 2) + abs(p["k"] - 17) / 10 + (p["c"] != "c")
 
 
-@pytest.mark.parametrize(("floats", "budget"), [(15, 400), (200, 1500)])
+@pytest.mark.parametrize(("floats", "budget"), [(25, 600), (200, 1500)])
 def test_the_floats_are_polished_and_the_rest_are_found(floats, budget):
     result = bw.minimize(loss, space_of(floats), budget=budget, target=1e-3, seed=0)
     assert result.fun <= 1e-3

@@ -178,3 +178,12 @@ def test_a_function_without_a_bottom_is_followed_to_the_end_of_the_budget(seed):
     result = bw.minimize(loss, bw.Float(start=np.ones(6)), budget=420, seed=seed)
     assert result.nfev == 420
     assert result.fun < -1e3
+
+
+def test_a_start_in_a_valley_far_narrower_than_the_first_steps_is_followed():
+    def valley(x):
+        return np.sum(100 * (x[1:] - x[:-1] ** 2) ** 2 + (1 - x[:-1]) ** 2)
+
+    start = np.append(0.16, np.zeros(13))
+    result = bw.minimize(valley, bw.Float(-2, 2, shape=14), start=start, budget=600, seed=0)
+    assert result.fun < valley(start) - 3

@@ -63,6 +63,21 @@ def test_a_few_stiff_variables_do_not_hold_up_the_rest():
     assert reaches(coupled, BOX, 12 * N, 0.01 * tilted(np.zeros(N)))
 
 
+@pytest.mark.parametrize("seed", range(6))
+def test_a_budget_that_is_raised_lets_a_memory_of_gradients_take_over(seed):
+    rng = np.random.default_rng(seed)
+    stiff = rng.standard_normal((3, N))
+
+    def trough(x):
+        return sphere(x) + 100 * np.sum((stiff @ (x - BOTTOM[:N])) ** 2)
+
+    study = bw.Study(BOX, seed=seed)
+    for study.budget in (400, 1500):
+        while len(study.trials) < study.budget:
+            study.tell(trial := study.ask(), trough(trial.x))
+    assert study.result().fun < 0.01
+
+
 def test_a_descent_leaves_the_corner_at_which_it_starts():
     corner = np.full(N, -5.0)
     assert reaches(tilted, BOX, 2 * N, 0.2 * tilted(corner), start=corner)

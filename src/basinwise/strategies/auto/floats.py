@@ -54,6 +54,7 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
     size = task.space.size
     if task.history.size > 2 * size:
         return (yield from _descend(task, TrustRegion(task, _best(task))))
+    given = task.history.best >= 0
     probes = Probes(task, _best(task) if task.best() else np.full(size, 0.5), PROBE, np.arange(size))
     while not probes.done and (task.history.size < FEW_FAILURES or task.best()):
         yield probes.step()
@@ -70,7 +71,10 @@ def _first_descent(task: Task) -> Generator[Step, None, bool]:
         return (yield from _descend(task, TrustRegion(task, _best(task), NEARBY, rival=probes.value)))
     yield from until_done(lines := Lines(probes))
     radius = NEARBY / 100 if lines.additive else PROBE
-    return (yield from _descend(task, TrustRegion(task, _best(task), radius, free=matter)))
+    rough = yield from _descend(task, region := TrustRegion(task, _best(task), radius, free=matter))
+    if rough and given and not region.progress.ever_trusted:  # a good start may lie in a narrow valley
+        return (yield from _descend(task, TrustRegion(task, _best(task), NEARBY / 100, free=matter)))
+    return rough
 
 
 def _descend(task: Task, region: TrustRegion, rival: float = math.inf) -> Generator[Step, None, bool]:

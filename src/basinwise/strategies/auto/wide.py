@@ -1,7 +1,6 @@
 """The plan for many floats, at a cost per evaluation that is linear in their number. See docs/scale.md."""
 
 import itertools
-import math
 from collections.abc import Generator
 
 import numpy as np
@@ -85,8 +84,8 @@ def _down_slopes(task: Task) -> Descending:
             yield from steps_of(task, descent.run(1))
             return (yield from _search_lines(task)) if adds_up else descent
     yield from steps_of(task, waves.persist())
-    if task.remaining < LEAST_FOR_MEMORY * size:
-        yield from steps_of(task, waves.run(math.inf))
+    while task.remaining < LEAST_FOR_MEMORY * size and not waves.done:  # the budget may yet be raised
+        yield from steps_of(task, waves.run(waves.measured + 1))
     return QuasiNewton(task, best_of(task)[0])
 
 

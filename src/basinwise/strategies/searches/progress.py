@@ -25,6 +25,10 @@ class Progress:
         """The share of the recent steps that gained."""
         return sum(success for _, success in self._recent) / max(1, len(self._recent))
 
+    @property
+    def ever_trusted(self) -> bool:
+        return self._trusted_gain < math.inf
+
     def promised(self, gain: float, value: float, typical_rise: float) -> None:
         self._arrived = self._arrived or gain < ARRIVED * typical_rise
         self._nil_steps = self._nil_steps + 1 if gain < NIL * max(abs(value), 1e-9 * self.total_gain) else 0
