@@ -1,5 +1,4 @@
 import json
-import shutil
 import sqlite3
 import subprocess
 import sys
@@ -165,12 +164,11 @@ def test_adding_a_point_does_not_lose_the_budget(path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="its folders have other permissions")
-def test_a_study_can_be_read_in_a_folder_that_cannot_be_written(tmp_path):
+def test_a_study_can_be_read_in_a_folder_that_cannot_be_written():
     with tempfile.TemporaryDirectory() as folder:  # unlike pytest's own, another user can be let in
         bw.minimize(loss, SPACE, budget=3, study=(path := Path(folder, "my #1?.db")))
         Path(folder).chmod(0o555)
-        # The first study has every module imported, which the other user may not be allowed to read.
-        script = "import os, sys; from basinwise import load; load(sys.argv[2]); "
-        script += "os.getuid() or os.setuid(65534); print(load(sys.argv[1]).nfev)"
-        command = [sys.executable, "-c", script, path, shutil.copy(path, tmp_path)]
-        assert subprocess.check_output(command, text=True) == "3\n"
+        # Path.as_uri imports urllib, which the other user may not be allowed to read.
+        script = "import os, sys, urllib.parse; from basinwise import load; os.getuid() or os.setuid(65534); "
+        script += "print(load(sys.argv[1]).nfev)"
+        assert subprocess.check_output([sys.executable, "-c", script, path], text=True) == "3\n"
