@@ -9,7 +9,7 @@ import numpy as np
 
 from basinwise.evaluation.backend import Job, Objective, Outcomes
 from basinwise.space import Choice, Space, Variable
-from basinwise.space.space import LONE_NAME
+from basinwise.space.declaration import LONE_NAME
 from basinwise.study import Failure, Outcome, outcome_of
 
 

@@ -88,7 +88,7 @@ class Shrinker:
             axis = int(uniform() * size) if free else next(self._first_axes)
             while axis in free:
                 axis = int(uniform() * size)
-            if self._distances:
+            if self._distances:  # the negatives have been stacked, and are quicker to read so
                 column = self._stack[:, axis].tolist()
             else:
                 column = [negative.item(axis) for negative in self._negatives]

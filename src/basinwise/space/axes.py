@@ -65,7 +65,7 @@ class Axes:
     On a log axis, the logarithm is that of the number plus its `shift`.
     """
 
-    def __init__(self, ranges: Ranges, shift: Array | float = 0.0) -> None:
+    def __init__(self, ranges: Ranges, shift: Array) -> None:
         low, high, step, self._log, _, start, scale = ranges
         self._shift = shift
         self._any_log = bool(self._log.any())

@@ -7,10 +7,11 @@ import numpy as np
 from basinwise.errors import InputError, StudyError
 from basinwise.space.axes import Array
 from basinwise.space.choices import Bool, Choice
+from basinwise.space.declaration import LONE_NAME
 from basinwise.space.intervals import Float, Int
 from basinwise.space.layout import Slot
 from basinwise.space.options import StoredObject, revive
-from basinwise.space.space import LONE_NAME, Space
+from basinwise.space.space import Space
 from basinwise.space.variables import Variable
 
 KINDS: dict[str, Any] = {kind.__name__: kind for kind in (Float, Int, Bool, Choice)}

@@ -20,14 +20,12 @@ import numpy as np
 
 from basinwise.errors import InputError, unknown
 from basinwise.space.axes import Array, Axes, Ranges
-from basinwise.space.choices import Choice
 from basinwise.space.constraints import Constraint, holds, listed, name_of, rule_of
-from basinwise.space.intervals import Float, Int
+from basinwise.space.declaration import LONE_NAME, named, points_in, unbounded
 from basinwise.space.layout import Layout, about
 from basinwise.space.variables import Variable
 
 Variables = Mapping[str, Variable] | Variable
-LONE_NAME = "x"
 # How many times finer the scale is at a positive range's low end than at its high end, if searched in ratios.
 LEAST_RATIO, MOST_RATIO = 1.5, 10
 
@@ -37,10 +35,10 @@ class Space:
         self, variables: Variables, constraints: Constraint | Iterable[Constraint] = (), start: Any = None
     ) -> None:
         self.lone = isinstance(variables, Variable)
-        self.variables = _named(variables)
+        self.variables = named(variables)
         starts = self._starts(start)
         for name, variable in self.variables.items():
-            if starts and name in starts[0] and _unbounded(variable) and variable.start is ...:
+            if starts and name in starts[0] and unbounded(variable) and variable.start is ...:
                 self.variables[name] = replace(variable, start=starts[0][name])
         self.layout = Layout(self.variables)
         if any("[" in name for name in self.variables) and len(self.scalars) < self.layout.size:
@@ -192,19 +190,10 @@ class Space:
         return x
 
     def _starts(self, start: Any) -> list[Mapping[str, Any]]:
-        if start is None:
-            return []
-        several = isinstance(start, list | tuple | range) or (
-            isinstance(start, np.ndarray) and start.ndim > 0
-        )
-        if several and self.lone:
-            variable = self.variables[LONE_NAME]
-            if isinstance(variable, Choice):
-                several = repr(start) not in variable.labels
-            elif variable.dims:
-                several = np.array(start, dtype=object).ndim > len(variable.dims)
         try:
-            return [self._values(x) for x in (start if several else [start])]
+            return [
+                self._values(x) for x in points_in(start, self.variables[LONE_NAME] if self.lone else None)
+            ]
         except InputError as error:
             raise InputError(f"in start, {error}") from None
 
@@ -230,23 +219,3 @@ class Space:
         if not self.layout.conditional:
             return numbers
         return np.where(self.layout.active(numbers), numbers, self.defaults)
-
-
-def _named(variables: object) -> dict[str, Variable]:
-    if isinstance(variables, Variable):
-        return {LONE_NAME: variables}
-    if not isinstance(variables, Mapping) or not variables:
-        raise InputError(f"a space is a variable, such as Float(0, 1), or a dict of them, not {variables!r}")
-    for name, variable in variables.items():
-        if not isinstance(name, str) or not name:
-            raise InputError(f"a variable's name must be text, not {name!r}")
-        if not isinstance(variable, Variable):
-            raise InputError(f"variable {name!r} must be a Float, Int, Bool or Choice, not {variable!r}")
-    return dict(variables)
-
-
-def _unbounded(variable: Variable) -> bool:
-    if not isinstance(variable, Float | Int):
-        return False
-    low, high = (np.array(end, dtype=object) for end in (variable.low, variable.high))
-    return -math.inf in low or math.inf in high

@@ -25,8 +25,8 @@ from basinwise.cli.sheets.writing import settings_of
 from basinwise.errors import InputError, unknown
 from basinwise.phrases import counted
 from basinwise.space import Array, Bool, Choice, Variable
+from basinwise.space.declaration import LONE_NAME
 from basinwise.space.layout import about
-from basinwise.space.space import LONE_NAME
 from basinwise.study import Failure, Outcome
 from basinwise.study.record import Record
 from basinwise.trials import Trial

@@ -8,18 +8,20 @@ import numpy as np
 from basinwise.models.gaussian import default_population
 from basinwise.space import Array
 from basinwise.strategies.auto import floats
+from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task, single, until_done
 from basinwise.strategies.searches.batches import meanwhile, steps_of
 from basinwise.strategies.searches.evolution import Evolution
 from basinwise.strategies.searches.lines import PROBE, Lines, Probes
 from basinwise.strategies.searches.quasi_newton import QuasiNewton
-from basinwise.strategies.searches.subspace import Subspace, jump
+from basinwise.strategies.searches.subspace import Subspace
 from basinwise.strategies.searches.survey import additive, influential, mostly_inert, rugged
 from basinwise.strategies.searches.trend import Trend
 from basinwise.strategies.searches.wave_descent import WaveDescent
 
 MOST_NARROW = 40  # floats, up to which a full quadratic model is affordable
 MOST_SCREENINGS = 3
+JUMP = 0.12  # of each range
 FIRST_DWELLING, MOST_DWELLING = 8, 1 / 3  # waves, and a share of all, in whose span a descent may dwell
 FIRST_ITERATIONS = 2  # take most of what a dip in a rugged function offers
 # In evaluations a variable that remain:
@@ -52,8 +54,18 @@ def _blindly(task: Task) -> Plan:
     """Move every axis at once, since finding those that matter gains little, and the run may end first."""
     halvings = task.space.size.bit_length()
     for _ in range(halvings // 2):
-        yield jump(task, *best_of(task))
+        yield _jump(task, *best_of(task))
     yield from steps_of(task, WaveDescent(task, best_of(task)[0], scattered=True).run(1.5 * halvings))
+
+
+def _jump(task: Task, centre: Array, value: float) -> Step:
+    """A long step along every axis, or else its opposite.
+
+    Where few axes matter, that is a step among those few, before anyone knows which they are.
+    """
+    offsets = JUMP * task.rng.standard_normal(len(centre))
+    if (yield reflected(task.space, centre + offsets)) > value:
+        yield reflected(task.space, centre - offsets)
 
 
 def _dense(task: Task) -> Plan:

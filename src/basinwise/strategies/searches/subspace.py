@@ -4,23 +4,10 @@ import math
 from collections.abc import Callable
 
 from basinwise.space import Array
-from basinwise.strategies.moves import reflected
 from basinwise.strategies.protocol import Plan, Step, Task
 from basinwise.strategies.searches.batches import Script, steps_of, value_at
 from basinwise.strategies.searches.survey import SAME, elsewhere
 from basinwise.trials import History
-
-JUMP = 0.12  # of each range
-
-
-def jump(task: Task, centre: Array, value: float) -> Step:
-    """A long step along every axis, or else its opposite.
-
-    Where few axes matter, that is a step among those few, before anyone knows which they are.
-    """
-    offsets = JUMP * task.rng.standard_normal(len(centre))
-    if (yield reflected(task.space, centre + offsets)) > value:
-        yield reflected(task.space, centre - offsets)
 
 
 class Subspace:

@@ -117,6 +117,7 @@ class WaveDescent:
         self._steepness = float(np.median(np.abs(slopes)))
         self._steepest = max(self._steepest, self._steepness)
         if unit := float(np.abs(slopes).max()):
+            # The block's curvature is guessed from its own in the last sweep, and from the last block's.
             own, latest = float(self._curvatures[numbers[0]]), self._curvature
             guess = math.sqrt(own or latest) * math.sqrt(latest if numbers[0] else own or latest)
             step = -slopes / unit
