@@ -171,6 +171,14 @@ def test_eight_workers_that_finish_in_any_order_need_few_more_evaluations(object
     assert study.result().fun < 1e-3 * objective(np.zeros(N))
 
 
+def test_batches_of_a_tenth_of_the_variables_still_converge():
+    study = bw.Study(BOX, seed=0, budget=15 * N)
+    for _ in range(15 * N // 6):
+        for trial in study.ask_many(6):
+            study.tell(trial, tilted(trial.x))
+    assert study.result().fun < 1e-4 * tilted(np.zeros(N))
+
+
 @pytest.mark.parametrize(
     "objective", [lambda x: 1.0, lambda x: np.abs(x).max() // 1, lambda x: 1e300 * x.sum()]
 )

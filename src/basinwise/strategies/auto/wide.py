@@ -23,6 +23,7 @@ MOST_NARROW = 40  # floats, up to which a full quadratic model is affordable
 MOST_SCREENINGS = 3
 JUMP = 0.12  # of each range
 FIRST_DWELLING, MOST_DWELLING = 8, 1 / 3  # waves, and a share of all, in whose span a descent may dwell
+MOST_WORKERS = 1 / 16  # a variable: with more, a block of waves is most of a gradient, and has no memory
 FIRST_ITERATIONS = 2  # take most of what a dip in a rugged function offers
 # In evaluations a variable that remain:
 LEAST_FOR_TREND = 0.1  # with fewer, the slopes of the bumps themselves give more
@@ -84,6 +85,8 @@ def _dense(task: Task) -> Plan:
 
 def _down_slopes(task: Task) -> Descending:
     size, waves, count = task.space.size, WaveDescent(task, best_of(task)[0]), FIRST_DWELLING
+    if task.workers > MOST_WORKERS * size and task.remaining > LEAST_FOR_MEMORY * size:
+        return QuasiNewton(task, best_of(task)[0])
     while count < MOST_DWELLING * size:
         yield from steps_of(task, waves.run(count))
         yield from steps_of(task, waves.dwell())
