@@ -10,17 +10,16 @@ from __future__ import annotations
 import copy
 
 import numpy as np
-from scipy.linalg import lapack
 
 from basinwise.models.frame import Frame
 from basinwise.models.guidance import Guidance, Guides
 from basinwise.models.kernel import Derivatives, Kernel
+from basinwise.models.posterior import Posterior
 from basinwise.models.priors import EXACT, Priors
 from basinwise.models.warp import Warp
 from basinwise.space import Array, Space
 
 POWER, NOISE, SLACK, KERNEL, FRAME = 0, 1, 2, slice(3, 9), slice(9, None)  # among the hyperparameters
-JITTER = 1e-12  # relative to the prior variance
 
 
 class GaussianProcess:
@@ -65,43 +64,37 @@ class GaussianProcess:
         self._shares = np.ones(len(values)) / counts
         for _ in range(max(1, steps)):
             self._condition(values, errors)
-            if steps and self._residuals.any():
+            if steps and self._posterior.residuals.any():
                 self._hyperparameters = self._improved(values)
 
     def mean(self, points: Array) -> Array:
         """The expected value, warped: `warp.inverse` gives the objective's units."""
         rows = self._framed(points)
-        return self._prior_mean(rows) + self._covariance(rows, self._rows) @ self._weights
+        return self._prior_mean(rows) + self._posterior.mean(rows)
 
     def predict(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the deviation of the noiseless value."""
         rows = self._framed(points)
-        covariance = self._covariance(rows, self._rows)
-        explained = covariance @ self._whitener.T
-        variance = self._kernel.variance(rows) + self._constant - np.einsum("ij,ij->i", explained, explained)
-        variance = np.maximum(variance, JITTER * self._constant)
-        return self._prior_mean(rows) + covariance @ self._weights, np.sqrt(self._amplitude * variance)
+        mean, deviation = self._posterior.predict(rows)
+        return self._prior_mean(rows) + mean, deviation
 
     def joint(self, points: Array) -> tuple[Array, Array]:
         """The mean, and the covariance of the noiseless values."""
         rows = self._framed(points)
-        explained = self._covariance(rows, self._rows) @ self._whitener.T
-        return self.mean(points), self._amplitude * (self._covariance(rows, rows) - explained @ explained.T)
+        mean, covariance = self._posterior.joint(rows)
+        return self._prior_mean(rows) + mean, covariance
 
     def expansion(self, point: Array, coordinates: Array) -> tuple[Array, Array]:
         """The mean's gradient and Hessian along some coordinates, none of them a choice or bent."""
         along, row = np.searchsorted(self._frame.plain, coordinates), self._framed(point[None])[0]
-        gradient, hessian = self._kernel.expansion(row, self._rows, self._weights, along)
+        gradient, hessian = self._kernel.expansion(row, self._posterior.rows, self._posterior.weights, along)
         stretch = self._frame.stretch[along]
         return gradient * stretch, hessian * np.outer(stretch, stretch)
 
     def expecting(self, points: Array) -> GaussianProcess:
         """A copy that is as sure at these points as if they had turned out as predicted."""
-        other, zeros = copy.copy(self), np.zeros(len(points))
-        other._rows = np.vstack([self._rows, self._framed(points)])
-        other._weights = np.concatenate([self._weights, zeros])
-        errors = np.concatenate([self._errors, zeros + self._nugget])
-        other._whitener = _whitener(self._covariance(other._rows, other._rows), errors)
+        other = copy.copy(self)
+        other._posterior = self._posterior.expecting(self._framed(points), self._nugget)
         return other
 
     def distances(self, points: Array, centre: Array) -> Array:
@@ -111,20 +104,13 @@ class GaussianProcess:
 
     def surprises(self) -> Array:
         """How far each value lies from what the others predict of it, in deviations: leave-one-out."""
-        return self._weights / np.sqrt(self._amplitude * (self._whitener**2).sum(axis=0))
+        return self._posterior.surprises()
 
     def _framed(self, points: Array) -> Array:
         return self._frame(self._guidance.extended(points))
 
     def _prior_mean(self, rows: Array) -> Array | float:
-        return (
-            self._level + self._frame.extras(rows) @ self._guidance.slopes
-            if self._guidance.count
-            else self._level
-        )
-
-    def _covariance(self, left: Array, right: Array) -> Array:
-        return self._kernel(left, right) + self._constant
+        return self._frame.extras(rows) @ self._guidance.slopes if self._guidance.count else 0.0
 
     def _condition(self, values: Array, errors: Array | float) -> None:
         self.warp = Warp(values, self._hyperparameters[POWER], self._priors.offset)
@@ -134,28 +120,25 @@ class GaussianProcess:
         self._typical_gap = gaps.mean() or 1.0
         self._slack = np.exp(self._hyperparameters[SLACK]) * gaps / self._typical_gap
         self._kernel = Kernel(self._hyperparameters[KERNEL])
-        self._rows = self._frame.arranged(self._hyperparameters[FRAME])
-        self._constant = self._kernel.variance(self._rows).mean()  # leaves the overall level free
-        self._errors = self._nugget * self._shares + self._slack
+        rows = self._frame.arranged(self._hyperparameters[FRAME])
+        variances = self._nugget * self._shares + self._slack
         if np.any(errors):
-            self._errors += (self.warp(values + errors) - warped) ** 2 / self._amplitude
-        self._whitener = _whitener(self._covariance(self._rows, self._rows), self._errors)
+            variances += (self.warp(values + errors) - warped) ** 2 / self._amplitude
         if self._guidance.count:
-            warped = warped - self._guidance.fitted(self._frame.extras(self._rows), warped)
-        self._level = warped.mean() if np.ptp(warped) else warped[0]
-        self._residuals = self._whitener @ (warped - self._level)
-        self._weights = self._residuals @ self._whitener
-        self._amplitude = self._residuals @ self._residuals / max(1, len(values) - 1) or 1.0
+            warped = warped - self._guidance.fitted(self._frame.extras(rows), warped)
+        self._posterior = Posterior(self._kernel, rows, warped, variances)
+        self._amplitude = self._posterior.amplitude
 
     def _improved(self, values: Array) -> Array:
         """The hyperparameters after one Newton step, with the overall amplitude profiled out."""
-        weights, whitener, residuals = self._weights, self._whitener, self._residuals
-        derivatives = Derivatives(self._kernel, self._rows)
+        posterior = self._posterior
+        weights, whitener, residuals = posterior.weights, posterior.whitener, posterior.residuals
+        derivatives = Derivatives(self._kernel, posterior.rows)
         by_power, jacobian = self.warp.derivatives(values)
         by_power -= by_power.mean()
         errors = np.array([self._nugget * self._shares, self._slack])
         # The log-likelihood changes by sum(factors·K′).
-        factors = (np.outer(weights / self._amplitude, weights) - whitener.T @ whitener) / 2
+        factors = posterior.pull()
         by_frame, numbers, columns, moves = self._frame.derivatives(derivatives.pull(factors))
         slopes = np.concatenate(
             [
@@ -186,18 +169,6 @@ class GaussianProcess:
         most, slack = self._most.copy(), self._priors.most_slack**2 * self._typical_gap / self._amplitude
         most[SLACK] = min(most[SLACK], np.log(slack))
         return np.clip(self._hyperparameters + step, self._least, most)
-
-
-def _whitener(covariance: Array, errors: Array) -> Array:
-    """The inverse of the Cholesky factor, with `errors` added to the diagonal."""
-    diagonal = np.einsum("ii->i", covariance)
-    diagonal += errors
-    for jitter in JITTER * 100.0 ** np.arange(7):
-        diagonal *= 1 + jitter
-        factor, failed = lapack.dpotrf(covariance.T, lower=True)
-        if not failed:
-            return lapack.dtrtri(factor, lower=True, overwrite_c=True)[0]
-    raise FloatingPointError("the covariance of the points is not a number")
 
 
 def _solved(diagonal: Array, factor: Array, target: Array) -> Array:
