@@ -179,3 +179,16 @@ def test_thirds_rounding_and_bits(variable, rule, count):
 def test_comparisons_joined_as_bits_are_refused(rule):
     with pytest.raises(bw.InputError, match="write `and` or `or`"):
         bw.minimize(lambda x: 0, {"r": bw.Int(0, 20)}, constraints=rule)
+
+
+def test_a_function_gets_the_very_decimals_of_the_steps():
+    seen = set()
+
+    def rule(x):
+        seen.update(x.values())
+        return round(x["a"] + x["b"], 9) <= 0.3
+
+    space = {"a": bw.Float(0, 0.7, step=0.1), "b": bw.Float(0.1, 0.7, step=0.1)}
+    result = bw.minimize(lambda x: -x["a"] * x["b"], space, constraints=rule, noisy=False, strategy="grid")
+    assert seen == {0, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7}
+    assert result.nfev == 6 and sorted(result.x.values()) == [0.1, 0.2]
