@@ -81,6 +81,14 @@ def test_units_that_cannot_be_compared_stop_the_run(first, second):
         ("*** best 1.5 ***\n  ***** done *****", "last", 1.5),
         ("step 11 energy = ******** error 0.5", "last", 0.5),
         ('{"t": "1m2s"}', "json:t", 62),
+        ("epoch 1/3 gpu = N/A loss = 0.5", "last", 0.5),
+        ("loss = 0.5\nWarnings: None\nsaved to: n/about.txt\nDone:\n", "last", 0.5),
+        ('{"loss": 0.5, "error": null, "mode": "fast"}', "last", 0.5),
+        ("loss = 0.5\nflags: -v\nadvice: None of these matter", "last", 0.5),
+        ("min/avg/max = 1.5/2.5/3.5 ms", "last", 3.5),
+        ("passed 45/50", r"regex:(\d+)/", 45),
+        ("loss: 0.5, gpu: N/A", r"regex:loss: ([\d.]+)", 0.5),
+        ("12,34,56", "last", 56),
     ],
 )
 def test_how_numbers_are_printed(output, how, value):
@@ -105,6 +113,30 @@ def test_a_field_of_asterisks_is_no_value(output):
 def test_an_earlier_number_does_not_stand_in_for_a_spoilt_one(output, how):
     with pytest.raises(Unreadable, match=r"asterisks|NaN"):
         Metric(how).read(output)
+
+
+@pytest.mark.parametrize(
+    ("output", "how", "cause"),
+    [
+        ("epoch 3 loss = N/A", "last", "'N/A' after its last number"),
+        ("epoch 3 loss n/a\ndone", "last", "'n/a' after its last number"),
+        ("epoch=3\nloss = None\n", "last", "'loss = None' after"),
+        ('{"epoch": 3, "loss": null}', "last", "null' after"),
+        ("epoch=3 loss=\n", "last", "'loss=' after"),
+        ("loss: 0.3\nloss: diverged", "last", "'loss: diverged' after"),
+        ("loss: 0.3\nloss: N/A", r"regex:loss: ([\d.]+)", "'loss: N/A' after"),
+        ("1/3", "last", "'1/3', which may be one number or two"),
+        ("passed 45 / 50 tests", "last", "'45 / 50'"),
+        ("share 1/3", r"regex:share (\S+)", "'1/3'"),
+        ("step 10^-3", "last", "one number or two"),
+        ("12,34,567", "last", "'12,34,567', whose commas"),
+        ("cost -1,23,456.50", "last", "'1,23,456.50', whose commas"),
+        ("1.234,56 EUR", "last", "'1.234,56', whose commas"),
+        ("1.234.567,5", "last", "'1.234.567,5', whose commas"),
+    ],
+)
+def test_a_value_that_is_missing_or_ambiguous_fails_the_trial(output, how, cause):
+    assert cause in Command(["echo", "{text}"], how)({"text": output}).error
 
 
 @settings(derandomize=True, deadline=None, database=None)

@@ -5,6 +5,13 @@ import re
 from collections import deque
 from decimal import Decimal
 
+from basinwise.evaluation.command.reading.doubts import (
+    NOT_AVAILABLE,
+    NOTHING,
+    TOO_WIDE,
+    doubt_about,
+    overflows_after,
+)
 from basinwise.evaluation.command.reading.units import CLOCK, Reading, unit_at
 
 _GROUPED = r"\d{1,3}(?:['’_\xa0\u2009\u202f]\d{3})+(?!\d)"
@@ -24,10 +31,9 @@ PLAIN_NUMBER = re.compile(_START + _PLAIN, re.ASCII)
 PARTS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2}(?:(?:,\d{3}){2,}(?:\.\d*)?|,\d{3}\.\d*)")
 SPACED_THOUSANDS = re.compile(r"\s*[-+−]?[1-9]\d{0,2}(?: \d{3})+(?:\.\d+)?(?=\D*$)")
-# Fortran fills a field that is too narrow with asterisks. A line that begins with them is a rule or a banner.
-OVERFLOW = re.compile(r"^[ \t]*[^*\s][^*\n]*?(?:[=:][ \t]*\*{2,}|\*{4,})(?![ *]*\w[^\n]*\*\*)", re.MULTILINE)
-TOO_WIDE = "printed asterisks in place of its last number, which was too wide for its field"
-SPOILT = rf"[ \t]*[-+]?(?:(?P<stars>\*{{2,}})(?![ *]*\w[^\n]*\*\*)|{_NOT_A_NUMBER})"  # after a value's label
+_MISSING = rf"(?P<missing>{NOT_AVAILABLE}|{NOTHING}(?![^\s,;}}]))"
+# After a value's label:
+SPOILT = rf"[ \t]*[-+]?(?:(?P<stars>\*{{2,}})(?![ *]*\w[^\n]*\*\*)|{_NOT_A_NUMBER}|{_MISSING})"
 NEAR_THE_END = 4096  # characters in which the last number is looked for first
 
 
@@ -40,13 +46,15 @@ def last(pattern: re.Pattern[str], text: str, start: int = 0) -> re.Match[str] |
 
 
 def last_number(text: str, following: str = "", convert: bool = True) -> Reading:
-    """`following` may hold the unit. Without `convert`, 1m2.5s and 1:02.30 are not read as one number."""
+    """`following` may hold the unit. Without `convert`, as in release 0.1, the last digits are the number."""
     pattern = NUMBER if convert else PLAIN_NUMBER
     near = text.rfind("\n", 0, max(0, len(text) - NEAR_THE_END)) + 1
     if (found := last(pattern, text, near) or last(pattern, text)) is None:
         raise Unreadable("printed no number")
-    if _overflows_after(found):
+    if overflows_after(found):
         raise Unreadable(TOO_WIDE)
+    if convert and (doubt := doubt_about(found)):
+        raise Unreadable(doubt)
     sign = -1 if found[0][0] in "-−" else 1
     if convert and found["duration"]:
         parts = re.findall(_PART, found[0].lower())
@@ -75,6 +83,8 @@ def group_number(found: re.Match[str], convert: bool = True) -> Reading:
     if re.search(r"[^\W\d]", label) and (spoilt := re.compile(label + SPOILT).search(text, end)):
         if spoilt["stars"]:
             raise Unreadable(TOO_WIDE)
+        if spoilt["missing"]:
+            raise Unreadable(f"printed {spoilt[0]!r} after its last value")
         return Reading(math.nan, "")
     # A pattern such as ([\d.]+) may end or begin within 1m2.5s or 1.5e-3, of which a part would mislead.
     for whole in NUMBER.finditer(text, max(0, start - 40), end + 40) if convert else ():
@@ -83,16 +93,6 @@ def group_number(found: re.Match[str], convert: bool = True) -> Reading:
         if cut and ("," not in whole[0] or whole["duration"] or whole["clock"]):
             start, end = min(start, first), max(end, whole.end())
     return lone_number(text[start:end], text[end : end + 80], convert)
-
-
-def _overflows_after(found: re.Match[str]) -> bool:
-    text, line = found.string, found.string.rfind("\n", 0, found.start()) + 1
-    if "**" not in text[found.end() :]:
-        return False
-    labelled = text[line : found.start()].rstrip().endswith(("=", ":"))
-    if labelled and (rule := re.match(r"[ \t]*\w*[ \t]+\*+", text[found.end() :])):
-        line = found.end() + rule.end()
-    return any(stars.end() > found.end() for stars in OVERFLOW.finditer(text, line))
 
 
 def _float(text: str) -> float:
