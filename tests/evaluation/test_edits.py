@@ -55,15 +55,32 @@ def run(tmp_path):
         ("return v", "raise v"),
     ],
 )
-@pytest.mark.parametrize("budget", [12, 20])
+@pytest.mark.parametrize("budget", [13, 20])
 def test_an_edit_that_changes_the_values_is_refused_and_can_be_undone_or_overruled(run, old, new, budget):
     first = run(12)
     with pytest.raises(bw.StudyError, match=r"objective has changed.*related.*trust=True"):
         run(budget, old, new)
-    assert 1 <= len(run.calls) <= 2
+    assert 1 <= len(run.calls) <= min(2, budget - 12)
     assert [trial.value for trial in run(12).trials] == [trial.value for trial in first.trials]
     assert not run.calls
     assert (run(14, old, new, trust=True).nfev, len(run.calls)) == (14, 2)
+
+
+def test_an_edit_with_the_budget_spent_is_announced_and_checked_once_there_is_room(run, capsys):
+    run(12)
+    result = run(12, "0.3", "0.4")
+    assert (result.nfev, run.calls) == (12, [])
+    assert "may have been edited" in str(result) and "raise the budget by 2" in capsys.readouterr().err
+    with pytest.raises(bw.StudyError, match="has changed"):
+        run(14, "0.3", "0.4")
+
+
+@pytest.mark.parametrize("budget", [12, 13, 14])
+@pytest.mark.parametrize("edit", [("v * v", "v**2"), ("> 0.5", "> 5")])
+def test_a_recheck_stays_within_the_budget(run, edit, budget):
+    run(12)
+    result = run(budget, *edit)
+    assert result.nfev == budget and len(run.calls) == budget - 12 + len(result.forgotten)
 
 
 def test_an_edit_that_leaves_only_the_best_value_alone_is_refused(tmp_path):
@@ -170,22 +187,23 @@ class Slotted:
     ],
 )
 def test_an_edit_to_the_settings_that_an_objective_reads_is_noticed(wrap, read, tmp_path):
-    def run(shift):
+    def run(shift, budget=4):
         held = wrap(shift)
-        bw.minimize(lambda x: x["a"] + read(held), SPACE, budget=4, study=tmp_path / "s.db")
+        return bw.minimize(lambda x: x["a"] + read(held), SPACE, budget=budget, study=tmp_path / "s.db")
 
     run(0)
-    run(0)
-    assert bw.load(tmp_path / "s.db").nfev == 4
+    assert "edited" not in run(0).message
     with pytest.raises(bw.StudyError, match="has changed"):
-        run(5)
+        run(5, budget=6)
 
 
 def test_a_value_that_differs_in_every_run_soon_costs_nothing(tmp_path):
     def run(began):
-        return bw.minimize(lambda x: x["a"] + 0 * began, SPACE, budget=4, study=tmp_path / "s.db").nfev
+        keywords = {"budget": 4 + 2 * began, "study": tmp_path / "s.db", "noisy": False}
+        trials = bw.minimize(lambda x: x["a"] + 0 * began, SPACE, **keywords).trials
+        return sum(trial.origin == "rechecking" for trial in trials)
 
-    assert [run(began) for began in range(5)][2:] == [8, 8, 8]
+    assert [run(began) for began in range(5)] == [0, 2, 4, 4, 4]
 
 
 def test_a_new_sign_is_noticed_though_the_best_is_0_and_a_point_fails(tmp_path):
@@ -198,13 +216,44 @@ def test_a_new_sign_is_noticed_though_the_best_is_0_and_a_point_fails(tmp_path):
 
 
 def test_an_edit_to_a_limited_metric_is_noticed(tmp_path):
-    def run(scale):
+    def run(scale, budget):
         metrics = lambda x: {"value": x["a"], "mb": scale * (2 + x["b"])}  # noqa: E731
-        bw.minimize(metrics, SPACE, require="mb <= 9", budget=4, study=tmp_path / "s.db")
+        bw.minimize(metrics, SPACE, require="mb <= 9", budget=budget, study=tmp_path / "s.db")
 
-    run(1)
+    run(1, 4)
     with pytest.raises(bw.StudyError, match="margins"):
-        run(0.1)
+        run(0.1, 6)
+
+
+def test_an_edit_to_a_metric_outside_the_goal_is_announced_again_when_it_comes_to_count(tmp_path, capsys):
+    def run(scale, budget):
+        def metrics(x, trial):
+            return {"value": x["a"], "mb": scale * (2 + x["b"]), "ms": 9 + math.sin(trial.id)}
+
+        return bw.minimize(metrics, SPACE, budget=budget, seed=0, study=tmp_path / "s.db")
+
+    run(1, 12)
+    assert run(1000, 14).nfev == 14
+    assert "changed 'mb', and earlier trials" in capsys.readouterr().err
+    bw.load(tmp_path / "s.db", goal="ms")
+    assert not capsys.readouterr().err
+    for view in ({"goal": "mb"}, {"require": "mb < 5"}):
+        bw.load(tmp_path / "s.db", **view)
+        assert "changed 'mb'" in capsys.readouterr().err
+
+
+def test_a_lucky_last_digit_is_no_edit_but_a_shift_by_as_much_is(tmp_path):
+    def run(name, budget, luck=0, shift=0):
+        def rounded(n, trial):
+            return 10 + 3 * n + shift - luck * (trial.id == 0)
+
+        return bw.minimize(rounded, bw.Int(0, 20), start=0, budget=budget, study=tmp_path / name)
+
+    run("lucky.db", 6, luck=1)
+    assert run("lucky.db", 8).noisy
+    run("exact.db", 6)
+    with pytest.raises(bw.StudyError, match="has changed"):
+        run("exact.db", 8, shift=1)
 
 
 def test_an_edit_is_checked_once_an_old_trial_is_back_in_the_space(tmp_path):
@@ -217,9 +266,9 @@ def test_an_edit_is_checked_once_an_old_trial_is_back_in_the_space(tmp_path):
         run(5, bw.Float(0, 3), 8)
 
 
-def test_failures_are_mended_even_when_the_budget_is_spent(run):
+def test_failures_are_mended_with_room_for_two_evaluations(run):
     run(12)
-    assert {trial.state for trial in run(12, "> 0.5", "> 5").trials} == {"done"}
+    assert {trial.state for trial in run(14, "> 0.5", "> 5").trials} == {"done"}
 
 
 def test_an_outage_that_the_budget_hid_is_undone_on_resume(tmp_path):

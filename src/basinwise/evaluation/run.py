@@ -14,12 +14,15 @@ from basinwise.evaluation.progress import showing
 from basinwise.evaluation.rechecking import Recheck
 from basinwise.evaluation.schedule import Callback, Schedule, only_failures
 from basinwise.evaluation.signals import Terminated
+from basinwise.phrases import say
 from basinwise.study import Result, Stopping, Study
 from basinwise.study.capacity import default_budget
 from basinwise.study.file.locks import is_led
 from basinwise.study.result import copy_of, result_of
 from basinwise.study.settings import Ending
 from basinwise.trials import Trial
+
+UNCHECKED = "the objective may have been edited since these values were measured, and none was checked"
 
 
 @dataclass
@@ -32,6 +35,7 @@ class Run:
     objective: Any  # with its instances, for the fingerprint
     join: bool
     _fingerprinted: bool = False
+    _unchecked: bool = False
 
     def result(self, trust: bool) -> Result:
         """Any exception that ends the run has what was found so far as its `result`."""
@@ -58,7 +62,11 @@ class Run:
         record = self.study.record
         stored, now = record.settings.fingerprint, fingerprint(self.objective)
         edited = bool(stored) and differs(stored, now)
-        Recheck(self.study, self.loop, self.callback.observe).run(edited and not trust, self._is_second)
+        recheck = Recheck(self.study, self.loop, self.callback.observe)
+        if not recheck.run(edited and not trust, self._is_second):
+            self._unchecked = True
+            say(f"{UNCHECKED}; raise the budget by 2 to check, or pass trust=True (--trust)")
+            return
         if edited and not trust and record.has_succeeded and not record.done():
             return  # nothing could be checked, until an old trial is back in the space
         record.update(fingerprint=accepted(stored, now) if stored else now)
@@ -92,7 +100,8 @@ class Run:
             ) from cause
         self._end("finished", schedule.message)
         result = study.result()
-        return replace(result, message=schedule.message or result.message)
+        message = schedule.message or result.message
+        return replace(result, message=f"{message}; {UNCHECKED}" if self._unchecked else message)
 
     @property
     def _is_second(self) -> bool:

@@ -29,6 +29,11 @@ Change = Literal["asked", "started", "reported", "measured", "amended", "forgott
 AS_RELATED = "use another study file, and let this one guide it as related (related=, --related)"
 
 
+def outdated(metrics: list[str]) -> str:
+    names = ", ".join(map(repr, metrics))
+    return f"an edit of the objective seems to have changed {names}, and earlier trials keep their old values"
+
+
 class Record(Standing):
     """A trial that an edited space leaves out keeps its old space. It counts, but cannot win."""
 
@@ -78,6 +83,9 @@ class Record(Standing):
             )
         if lacking and resuming and self.has_succeeded:
             say(f"{counted(len(lacking), 'trial')} did not measure {lacking[0][1]!r}, and so count as failed")
+        limited = [name for limit in goal.limits for name in limit.names_among(settings.outdated)]
+        if mixed := [name for name in settings.outdated if name in (*goal.names, *limited)]:
+            say(outdated(mixed))
         self.settings, self.misfit = settings, None
         self.review()
 

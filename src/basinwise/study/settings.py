@@ -38,6 +38,7 @@ class Settings:
     # The study's own, which every resume inherits:
     units: dict[str, str] = field(default_factory=dict)
     fingerprint: dict[str, str] = field(default_factory=dict)  # of the objective's parts
+    outdated: list[str] = field(default_factory=list)  # metrics outside the goal that an edit has changed
     ending: Ending = ""
     message: str = ""  # the ending, in words
 

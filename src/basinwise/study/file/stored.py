@@ -24,7 +24,7 @@ from basinwise.trials import Measurement, Trial
 from basinwise.trials.trial import seed_of
 
 # What a study that is open takes from another process. For the rest it is opened again.
-SHARED = ("notes", "units", "fingerprint", "ending", "message")
+SHARED = ("notes", "units", "fingerprint", "outdated", "ending", "message")
 
 
 def settings_in(stored: dict[str, Any]) -> Settings:

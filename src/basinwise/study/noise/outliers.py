@@ -37,5 +37,9 @@ def is_pit_in_plateau(winner: Trial, trials: Sequence[Trial]) -> bool:
 
 def is_gross(was: float, now: float) -> bool:
     """Whether two finite values differ by far more than any noise that rounding could hide."""
-    digit = 10.0 ** int(Decimal(repr(now)).normalize().as_tuple().exponent)
-    return abs(now - was) > max(abs(was) / 2, abs(now) / 2, GROSS * digit)
+    return abs(now - was) > max(abs(was) / 2, abs(now) / 2, GROSS * last_digit(now))
+
+
+def last_digit(value: float) -> float:
+    """The place of a finite value's last digit that is not 0."""
+    return 10.0 ** int(Decimal(repr(float(value))).normalize().as_tuple().exponent)
