@@ -71,6 +71,24 @@ def test_a_study_of_the_first_release_resumes_with_its_limit(basinwise):
     assert all(trial.constraints == (3 * trial.x["n"] - 30,) for trial in result.trials)
 
 
+@pytest.mark.parametrize("first_write", ["forget s.db 1", "tune --budget 4 {line}"])
+def test_the_secrets_that_the_first_release_stored_are_erased(basinwise, monkeypatch, first_write):
+    shutil.copy(RELEASED / "secret.db", "s.db")
+    secrets = [b"hunter2-first", b"hunter2-second"]
+    assert all(secret in Path("s.db").read_bytes() for secret in secrets)
+    assert "hunter2" not in basinwise("export s.db").out
+    script = "echo {api_token} $PGPASSWORD >&2; [ {n} != 2 ] && echo {n}"
+    line = "--study s.db -p n=1..9 --set api_token=hunter2-first -- env PGPASSWORD=hunter2-second"
+    basinwise(first_write.format(line=f"{line} sh -c '{script}'"))
+    assert b"hunter2" not in Path("s.db").read_bytes()
+    assert "*** ***" in next(trial.error for trial in bw.load("s.db").trials if trial.x["n"] == 2)
+    assert "API_TOKEN" in basinwise("tune --study s.db --budget 6", status=1).err
+    for name in ("API_TOKEN", "PGPASSWORD"):
+        monkeypatch.setenv(name, "another")
+    basinwise("tune --study s.db --budget 6")
+    assert bw.load("s.db").nfev == 6
+
+
 def test_a_study_of_the_first_release_is_found_and_keeps_its_options(basinwise):
     write("job.toml", "command = 'echo {k} {x}'\nnoisy = false\nset.k = 1.50\nparameters.x = [0.25, 0.50]")
     measured = {"command": ["echo", "{k}", "{x}"], "metric": "last", "require": [], "constants": {"k": "1.5"}}

@@ -13,9 +13,9 @@ from basinwise.cli.job.aims import metric_options
 from basinwise.cli.options import goal_of
 from basinwise.cli.parameters import declared, named_flag, pair, started
 from basinwise.cli.spelling import ENDS_IN_ZERO, NUMBER, VERSION, check_no_versions, conditioned, spelt_out
+from basinwise.cmdline.secrets import is_secret
 from basinwise.errors import InputError, unknown, whole_number
 from basinwise.evaluation.command import Command, Flag
-from basinwise.evaluation.command.secrets import is_secret
 from basinwise.evaluation.command.template import fill, text_of
 from basinwise.space import Space, Variable
 from basinwise.space.layout import about

@@ -8,10 +8,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from basinwise.cmdline.secrets import variable_for
 from basinwise.errors import InputError, StudyError, unknown
 from basinwise.evaluation.command.placeholders import BUILT_IN, Filling, parts_of
 from basinwise.evaluation.command.recipe import Recipe
-from basinwise.evaluation.command.secrets import variable_for
 from basinwise.evaluation.command.template import ALL_FLAGS, fill, names_in
 from basinwise.space import Space
 from basinwise.space.expression import Expression

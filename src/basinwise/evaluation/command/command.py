@@ -10,8 +10,9 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from basinwise.cmdline import secrets
 from basinwise.errors import InputError, StudyError
-from basinwise.evaluation.command import checks, secrets
+from basinwise.evaluation.command import checks
 from basinwise.evaluation.command.fingerprint import Inputs
 from basinwise.evaluation.command.pasting import pasted_line
 from basinwise.evaluation.command.recipe import Recipe

@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
+from basinwise.cmdline.secrets import MASK, Mask
 from basinwise.evaluation.command.builds import builds_of
 from basinwise.evaluation.command.placeholders import STDERR, STDOUT, Filling
 from basinwise.evaluation.command.recipe import Recipe
 from basinwise.evaluation.command.run import Run
-from basinwise.evaluation.command.secrets import MASK, Mask
 from basinwise.trials import Goal, Running, Trial
 
 POLICIES = ("best", "failed", "all", "none")

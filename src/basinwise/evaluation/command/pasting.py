@@ -8,9 +8,9 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
+from basinwise.cmdline.secrets import MASK, pasted, stand_ins
 from basinwise.evaluation.command.placeholders import STDOUT, Filling
 from basinwise.evaluation.command.recipe import Recipe
-from basinwise.evaluation.command.secrets import MASK, pasted, stand_ins
 
 PASTED_TMP = "basinwise-tmp"  # never ".": the command may empty its scratch folder
 MOST_LINES = 40  # of a template, in a preview

@@ -11,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from basinwise.evaluation.command import secrets
+from basinwise.cmdline import secrets
 from basinwise.evaluation.command.reading.metrics import Metric
 from basinwise.evaluation.command.template import Flag, names_in
 from basinwise.evaluation.processes import POSIX
@@ -69,10 +69,8 @@ class Recipe:
     id: str = field(default_factory=lambda: uuid.uuid4().hex, compare=False)
 
     def __post_init__(self) -> None:
-        self.secrets = self.secrets | dict(
-            each for each in self.constants.items() if secrets.is_secret(*each)
-        )
-        self.constants = {name: text for name, text in self.constants.items() if name not in self.secrets}
+        self.secrets = dict(self.secrets)
+        self.constants = secrets.sifted(self.constants, self.secrets)
         self.arguments = secrets.lifted(self.arguments, self.secrets)
         self.stages = {stage: secrets.lifted(each, self.secrets) for stage, each in self.stages.items()}
         keys = {name: f"json:{name}" for name in map(_key, self.require)}

@@ -8,6 +8,7 @@ from contextlib import ExitStack, closing, suppress
 from pathlib import Path
 from typing import Any
 
+from basinwise.cmdline.secrets import Mask
 from basinwise.evaluation.command import keeping
 from basinwise.evaluation.command.builds import builds_of
 from basinwise.evaluation.command.placeholders import STDOUT, Filling
@@ -16,7 +17,6 @@ from basinwise.evaluation.command.reading.numbers import Unreadable
 from basinwise.evaluation.command.reading.units import Reading
 from basinwise.evaluation.command.recipe import Recipe
 from basinwise.evaluation.command.run import Run
-from basinwise.evaluation.command.secrets import Mask
 from basinwise.evaluation.command.turns import spell, turn
 from basinwise.evaluation.processes import Children
 from basinwise.trials import Measurement, Running

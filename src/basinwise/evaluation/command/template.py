@@ -7,7 +7,7 @@ import shlex
 from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
-from basinwise.evaluation.command.shell import CODE, context_after, script_index, spelling
+from basinwise.cmdline.shell import CODE, context_after, script_index, spelling
 
 ALL_FLAGS = "flags"
 NAME = r"[^\W\d][\w.-]*"

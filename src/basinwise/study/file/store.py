@@ -114,9 +114,9 @@ class Store:
 
     def settings(self) -> dict[str, Any]:
         with self.reading():
-            rows = self._db.execute("SELECT * FROM settings").fetchall() if self.version else []
-        settings = {name: json.loads(value) for name, value in rows}
-        return format1.settings(settings) if self.version == 1 else settings
+            if self.version < FORMAT_VERSION:
+                return format1.settings(self._db) if self.version else {}
+            return {name: json.loads(value) for name, value in self._db.execute("SELECT * FROM settings")}
 
     def save_settings(self, settings: dict[str, Any]) -> None:
         rows = [(name, json.dumps(value)) for name, value in settings.items()]
@@ -178,6 +178,9 @@ class Store:
             self._one(f"PRAGMA {pragma}")
         if self.version == 1:
             self._db.execute("PRAGMA journal_mode = DELETE")
+            # A secret must not linger in what was deleted before, or in what the upgrade deletes.
+            self._one("PRAGMA secure_delete = ON")
+            self._one("VACUUM")
         self._ready_to_write = True
 
     def _upgrade(self) -> None:

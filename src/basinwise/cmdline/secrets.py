@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Iterable, Mapping
 from functools import cached_property, lru_cache
 
-from basinwise.evaluation.command.shell import STAND_IN, script_index
+from basinwise.cmdline.shell import STAND_IN, script_index
 
 SECRET_NAME = re.compile(
     r"(?:.*_)?(?:(?<!eos_)(?<!bos_)(?<!pad_)(?<!per_)(?<!max_)(?<!stop_)token|credentials?|authorization"
@@ -37,6 +37,12 @@ def is_secret(name: str, value: str = "") -> bool:
 def variable_for(name: str) -> str:
     """The environment variable that supplies a secret when the job is not at hand."""
     return re.sub(r"\W", "_", name).upper()
+
+
+def sifted(constants: Mapping[str, str], secrets: dict[str, str]) -> dict[str, str]:
+    """Without those that are secret, which join `secrets`."""
+    secrets.update(each for each in constants.items() if is_secret(*each))
+    return {name: text for name, text in constants.items() if name not in secrets}
 
 
 def lifted(arguments: list[str], secrets: dict[str, str]) -> list[str]:

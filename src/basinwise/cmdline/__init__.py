@@ -1,0 +1,1 @@
+"""Command lines as text: the shell's quoting, and the secrets in them."""
