@@ -12,6 +12,7 @@ from .errors import StudyFinished as StudyFinished
 from .evaluation.optimize import maximize as maximize
 from .evaluation.optimize import minimize as minimize
 from .fitting import Fit as Fit
+from .fitting import Study as Study
 from .fitting import fit as fit
 from .fitting import load as load
 from .prediction import Prediction as Prediction
@@ -25,7 +26,6 @@ from .space import Int as Int
 from .space import Mixture as Mixture
 from .space import Permutation as Permutation
 from .study import Result as Result
-from .study import Study as Study
 from .theory import problems as problems
 from .trials import Outcome as Outcome
 from .trials import Trial as Trial

@@ -104,3 +104,24 @@ def test_the_report_shows_bars_curve_and_correlations(decay):
     assert curve.x == pytest.approx(decay.t) and curve.y == pytest.approx(model(fit.x))
     assert len(sections["Correlations"].tables[0].rows) == 3
     assert fit.lines()[1].partition("= ")[2] in page and "<c>" not in page
+
+
+@pytest.mark.parametrize("observed", [None, 2 * np.exp(-0.7 * np.arange(8))])
+def test_a_loaded_fit_goes_on_by_hand_just_as_it_would_have(observed, tmp_path):
+    def model(p):
+        return p["height"] * np.exp(-p["rate"] * np.arange(8)) - (observed is None) * 0.5 ** np.arange(8)
+
+    space = {"height": bw.Float(0, 9), "rate": bw.Float(0, 3)}
+    keywords = {"observed": observed, "seed": 0, "budget": 60, "loss": "soft_l1"}
+    whole = bw.fit(model, space, **keywords)
+    bw.fit(model, space, study=tmp_path / "s.db", callback=lambda trial: trial.id == 3, **keywords)
+    with bw.Study.load(tmp_path / "s.db") as study:
+        trial = study.ask()
+        with pytest.raises(bw.InputError, match=r"one number|1 prediction"):
+            study.tell(trial, 0.5)
+        with pytest.raises(bw.StudyFinished, match=whole.message):
+            while study.tell(trial, model(trial.x)):
+                trial = study.ask()
+        result = study.result()
+    assert [trial.x for trial in result.trials] == [trial.x for trial in whole.trials]
+    assert (result.x, result.errors) == (whole.x, whole.errors)

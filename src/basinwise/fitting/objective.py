@@ -16,9 +16,11 @@ from basinwise.evaluation.calls import WithTrial, takes_trial
 from basinwise.evaluation.command import Command
 from basinwise.fitting.data import Data
 from basinwise.fitting.loading import NOTE
+from basinwise.fitting.search import LeastSquares
 from basinwise.fitting.search.observations import COUNT, RESIDUALS
 from basinwise.phrases import counted
 from basinwise.study import Result
+from basinwise.study.record import Record
 from basinwise.tables import Table
 from basinwise.trials import VALUE, Failure, Measurement, Running, Trial
 
@@ -37,11 +39,21 @@ class Setup:
     loss: str = "linear"
     loss_scale: float | None = None
     column: str | None = None
+    noisy: bool | None = None
 
     @classmethod
-    def of(cls, result: Result) -> Setup:
+    def of(cls, result: Result | Record) -> Setup:
         note = result.settings.notes[NOTE]
         return cls(**note | {"data": note["data"] and Data.of(**note["data"])})
+
+    def search(self) -> LeastSquares:
+        return LeastSquares(self.loss, self.loss_scale, self.noisy)
+
+    def told(self, value: Any) -> Any:
+        """The metrics of what is told by hand. A mistake is refused, so that it can be told again."""
+        if isinstance(metrics := self.metrics(value), Measurement):
+            raise InputError(str(metrics.error))
+        return metrics
 
     def objective(self, function: Callable[..., Any], vectorized: bool = False) -> Callable[..., Any]:
         if isinstance(function, _Function | _Command):

@@ -6,6 +6,7 @@ import math
 import numbers
 import sys
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from typing import Any
 
 from basinwise.errors import InputError, StudyError, unknown
@@ -15,7 +16,6 @@ from basinwise.fitting.data import Data
 from basinwise.fitting.models import LOSSES
 from basinwise.fitting.objective import CountWatch, Setup
 from basinwise.fitting.result import Fit, fit_of
-from basinwise.fitting.search import LeastSquares
 from basinwise.fitting.search.observations import COUNT
 from basinwise.space import Float, Variable
 from basinwise.study import StudyPath, load
@@ -70,9 +70,10 @@ def fit(
 def run_fit(model: Callable[..., Any], space: Any, setup: Setup, **keywords: Any) -> Fit:
     _check(setup, keywords)
     # The search finds and averages noise itself, from the residuals, which say more than their sum does.
-    search = LeastSquares(setup.loss, setup.loss_scale, keywords.pop("noisy", None))
+    if (noisy := keywords.pop("noisy", None)) is not None:
+        setup = replace(setup, noisy=bool(noisy))
     if keywords.get("strategy", "auto") == "auto":
-        keywords["strategy"] = search
+        keywords["strategy"] = setup.search()
     keywords["callback"] = CountWatch(_stored_count(keywords.get("study")), keywords.get("callback"))
     objective = setup.objective(model, bool(keywords.get("vectorized")))
     try:

@@ -202,12 +202,12 @@ class Study:
 
         NaN, or anything else, fails it. A first result that does not fit the goal is kept, and raises.
         """
-        seconds = _checked_seconds(seconds)
+        seconds, value = _checked_seconds(seconds), value if value is ... else self._told(value)
         with self.record.writing():
             own = self._own(trial)
             running = self._reporting.get(own.id)
             if value is ... and not running:
-                if own.curve:  # its last report has told it
+                if own.measured.curve:  # its last report has told it
                     return own
                 raise InputError(f"trial {own.id} has reported nothing, so tell needs its value")
             measured = (
@@ -233,7 +233,7 @@ class Study:
         """Record a point that was evaluated elsewhere."""
         numbers, seconds = self._allowed(x), _checked_seconds(seconds)
         with self.record.writing():
-            trial = self.record.add(numbers, value, seconds)
+            trial = self.record.add(numbers, self._told(value), seconds)
         return self._fitting(trial)
 
     def amend(self, trial: Trial | int, value: Any) -> Trial:
@@ -268,6 +268,10 @@ class Study:
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    def _told(self, value: Any) -> Any:
+        """What the objective would have returned. For a fit, that is more than its model does."""
+        return value
 
     def _fitting(self, trial: Trial) -> Trial:
         misfit, self.record.misfit = self.record.misfit, None
