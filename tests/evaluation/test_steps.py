@@ -1,6 +1,8 @@
 """Trials that are stopped early, along a curve or over instances."""
 
 import math
+import os
+import time
 from pathlib import Path
 
 import numpy as np
@@ -239,3 +241,45 @@ def test_other_metrics_over_instances_may_be_0_or_arrays():
     limits = ["errors <= 0", "gaps <= 0"]
     result = bw.minimize(solved, bw.Bool(), instances=np.arange(3), mean="geometric", require=limits, seed=0)
     assert (result.x, result.fun) == (False, pytest.approx(2))
+
+
+def two_metrics(x):
+    """What is good for the one is bad for the other."""
+    for value in train(x):
+        yield {"loss": value, "gap": 100 - final(x) + value / 1000}
+
+
+def test_after_a_change_of_goal_the_old_curves_stop_no_trial(tmp_path):
+    keywords = {"steps": STEPS, "seed": 0, "strategy": "random", "noisy": False, "study": tmp_path / "s.db"}
+    old = bw.minimize(two_metrics, SPACE, goal="loss", budget=8, **keywords)
+    result = bw.minimize(two_metrics, SPACE, goal="gap", budget=16, **keywords)
+    new = result.trials[old.nfev :]
+    assert [trial.state for trial in new[:2]] == ["done", "done"]
+    assert any(trial.state == "stopped" for trial in new)
+    assert all(value > 90 for trial in result.trials for _, value in trial.curve)
+    again = bw.load(tmp_path / "s.db", goal="loss").trials[: old.nfev]
+    assert [trial.curve for trial in again] == [trial.curve for trial in old.trials]
+
+
+def test_bare_reports_of_the_old_goal_stop_no_trial_under_a_new_one(tmp_path):
+    def objective(x, trial):
+        return {"loss": reporting(x, trial), "gap": -final(x)}
+
+    keywords = {"steps": STEPS, "seed": 0, "strategy": "random", "noisy": False, "study": tmp_path / "s.db"}
+    old = bw.minimize(objective, SPACE, goal="loss", budget=6, **keywords)
+    new = bw.minimize(objective, SPACE, goal="gap", budget=14, **keywords).trials[old.nfev :]
+    assert {trial.state for trial in new} == {"done"}
+
+
+@pytest.mark.parametrize(("mishap", "error"), [("crash", "the worker"), ("hang", "timed out")])
+def test_a_worker_that_dies_leaves_the_curve_that_it_had_reported(mishap, error, tmp_path):
+    def objective(n):
+        yield from (3.0, 2.0, 1.5)
+        if n:
+            os._exit(3) if mishap == "crash" else time.sleep(99)
+
+    keywords = {"steps": 10, "timeout": 2 if mishap == "hang" else 99, "study": tmp_path / "s.db"}
+    bw.minimize(objective, bw.Int(0, 1), start=[0, 1], budget=2, **keywords)
+    died = bw.load(tmp_path / "s.db").trials[1]
+    assert error in died.error
+    assert (died.curve, died.cost) == ([(1, 3.0), (2, 2.0), (3, 1.5)], 0.4)

@@ -23,7 +23,7 @@ def remarks(result: Result, command: Command) -> Iterator[str]:
         if trial.value is not None:
             saved += max(0, trial.value - USUAL_CAP * best) * command.repeat * (result.settings.steps or 1)
             best = min(best, trial.value) if trial.feasible else best
-        elif trial.state == "stopped" and not trial.curve:  # it has a cap
+        elif trial.state == "stopped" and not trial.measured.curve:  # it has a cap
             return
     if saved >= max(WORTH_CAPPING[0] * spent, WORTH_CAPPING[1]):
         yield (

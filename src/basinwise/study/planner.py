@@ -78,7 +78,8 @@ class Planner:
         runs = Counter[int | None](
             [*history.firsts, *(history.row_of(out.key) for out in self._out.values())]
         )
-        if not (rows := [row for row in history.forecasts if runs[row] == 1 and history.trials[row].curve]):
+        pruned = (row for row in history.forecasts if history.trials[row].measured.curve)
+        if not (rows := [row for row in pruned if runs[row] == 1]):
             return []
         return self._record.begin([history.trials[min(rows, key=history.values.item)].numbers], "promoted")
 

@@ -14,7 +14,7 @@ import numpy as np
 from basinwise.errors import InputError, unknown
 from basinwise.space.declaration import LONE_NAME
 from basinwise.space.inequality import Inequality
-from basinwise.trials.measurement import VALUE, Measurement
+from basinwise.trials.measurement import VALUE, Curve, Measurement
 from basinwise.trials.trial import Trial
 
 SIGNS = {"minimize": 1, "maximize": -1}
@@ -49,9 +49,10 @@ class Goal:
         return Goal(numbers, self.directions[VALUE], [limit.text for limit in self.limits])
 
     def judge(self, trial: Trial) -> None:
-        """Set the trial's state, values, margins and error from what it measured."""
+        """Set the trial's state, values, margins, curve and error from what it measured."""
         measured = trial.measured
         trial.value, trial.values, trial.constraints, trial.error = None, (), (), measured.error
+        trial.goal_curve = _curve_of(self.names[0], measured) if measured.curve else None
         if measured.error is not None or measured.stopped:
             trial.state = "stopped" if measured.error is None else "failed"
             return
@@ -126,6 +127,15 @@ def margins_of(limit: Inequality, trial: Trial) -> tuple[float, ...]:
     if any(map(math.isnan, margins)):
         raise Unusable(f"the limit {limit.text!r} cannot be judged: a metric in it is NaN")
     return tuple(margins) if len(margins) <= MOST_MARGINS else (max(margins),)
+
+
+def _curve_of(name: str, measured: Measurement) -> Curve | None:
+    """None if it is the measured one. Of another metric, only where a stopped trial stood is known."""
+    before_goal_was_settled = measured.curve_of == VALUE and VALUE not in measured.metrics
+    if measured.curve_of in ("", name) or before_goal_was_settled:
+        return None
+    known = measured.stopped and name in measured.numbers
+    return [(measured.curve[-1][0], measured.metrics[name])] if known else ()
 
 
 def _is_nan(value: Any) -> bool:

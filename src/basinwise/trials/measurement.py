@@ -56,6 +56,7 @@ class Measurement:
     stopped: bool = False  # cut short as hopeless; the metrics are then those of its last step
     margins: tuple[float, ...] = ()  # an Outcome's
     curve: Curve = ()
+    curve_of: str = ""  # the metric that was reported
     cost: float = 1.0  # as a share of a whole run
 
     @property

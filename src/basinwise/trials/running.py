@@ -79,15 +79,15 @@ class Running:
 
     def measurement(self, returned: Any) -> Measurement:
         """Of the whole run. A run that returned nothing has the metrics of its last report."""
-        if self.last is None:
+        if not self.curve:
             return measurement_of(returned)
-        measured = self.last if returned is None else measurement_of(returned)
-        if stopped := self.stopped:
-            measured = self.last
+        stopped = self.stopped
+        measured = self.last if self.last and (returned is None or stopped) else measurement_of(returned)
         # A failure came during the next step.
         ran = self.curve[-1][0] + (measured.error is not None and not stopped)
         cost = min(1, ran / self.steps) if self.steps else 1
-        return replace(measured, curve=self.curve, cost=float(cost), stopped=stopped or measured.stopped)
+        stopped |= measured.stopped
+        return replace(measured, curve=self.curve, curve_of=self.metric, cost=float(cost), stopped=stopped)
 
     def _number(self, measured: Measurement) -> float:
         numbers: Sequence[str] = measured.numbers

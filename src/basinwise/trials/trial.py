@@ -59,6 +59,7 @@ class Trial:
     values: tuple[float, ...] = ()
     constraints: tuple[float, ...] = ()
     error: str | None = None
+    goal_curve: Curve | None = None  # where the measured one is of another metric
 
     @property
     def x(self) -> Any:
@@ -72,8 +73,8 @@ class Trial:
 
     @property
     def curve(self) -> Curve:
-        """Each step that it reported, from 1, with its value."""
-        return self.measured.curve
+        """Each step that it reported, from 1, with the first goal's value."""
+        return self.measured.curve if self.goal_curve is None else self.goal_curve
 
     @property
     def cost(self) -> float:

@@ -12,8 +12,9 @@ import subprocess
 import sys
 import time
 from contextlib import suppress
+from dataclasses import replace
 from multiprocessing import connection
-from typing import Any
+from typing import Any, NamedTuple
 
 import cloudpickle
 
@@ -37,13 +38,21 @@ def pickled(objective: Objective) -> bytes:
         ) from error
 
 
+class _Step(NamedTuple):
+    """The latest of a curve, sent at once so that it outlives the worker."""
+
+    place: int
+    point: tuple[int, float]
+
+
 class Worker:
     def __init__(self, objective: bytes, children: Children) -> None:
         self._children = children
         for _ in range(STARTS):
             self._start()
             try:
-                problem = self._request((sys.argv, objective), None)
+                self._send((sys.argv, objective))
+                problem = self._receive(math.inf)
                 break
             except (EOFError, OSError):
                 problem = f"it {self._died()}"
@@ -57,16 +66,22 @@ class Worker:
     def evaluate(self, x: Any, trial: Running, timeout: float | None) -> Evaluation:
         began = time.perf_counter()
         try:
-            reply = self._request((x, trial), timeout)
+            self._send((x, trial))
+            while isinstance(reply := self._receive(began + (timeout or math.inf)), _Step):
+                trial.curve[reply.place :] = [reply.point]
+                if trial.on_report:
+                    trial.on_report(trial.curve)
         except TimeoutError:
             self._kill()
-            return timed_out(timeout or 0)
+            lost = timed_out(timeout or 0)
         except (EOFError, OSError):
             seconds = time.perf_counter() - began
-            return Evaluation(Failure(f"the worker {self._died()}"), seconds)
-        if isinstance(reply, BaseException):
-            raise reply
-        return reply
+            lost = Evaluation(Failure(f"the worker {self._died()}"), seconds)
+        else:
+            if isinstance(reply, BaseException):
+                raise reply
+            return reply
+        return replace(lost, outcome=trial.measurement(lost.outcome))
 
     def dismiss(self) -> None:
         self._pipe.close()
@@ -83,15 +98,19 @@ class Worker:
             command = python_running(code, far_end.fileno())
             self._process, _ = self._children.start(command, **_inheriting(far_end.fileno()))
 
-    def _request(self, message: Any, timeout: float | None) -> Any:
+    def _send(self, message: Any) -> None:
         self._pipe.send_bytes(cloudpickle.dumps(message))
-        deadline = time.monotonic() + (timeout or math.inf)
-        while not self._pipe.poll(max(0, min(POLL, deadline - time.monotonic()))):
+
+    def _receive(self, deadline: float) -> Any:
+        """A result that is waiting is taken however late it is; but steps alone keep no worker alive."""
+        while not self._pipe.poll(max(0, min(POLL, deadline - time.perf_counter()))):
             if self._process.poll() is not None and not self._pipe.poll():
                 raise EOFError
-            if time.monotonic() >= deadline:
+            if time.perf_counter() >= deadline:
                 raise TimeoutError
-        return self._pipe.recv()
+        if isinstance(message := self._pipe.recv(), _Step) and time.perf_counter() >= deadline:
+            raise TimeoutError
+        return message
 
     def _died(self) -> str:
         self.wait()
@@ -120,6 +139,7 @@ def serve(handle: int) -> None:
         pipe.send(None)
         while True:
             x, trial = pipe.recv()
+            trial.on_report = lambda curve: pipe.send(_Step(len(curve) - 1, curve[-1]))
             try:
                 reply: Any = evaluate(objective, IN_A_WORKER, x, trial)
             except BaseException as error:

@@ -23,7 +23,7 @@ class StoredArray:
 
 def encoded(measured: Measurement) -> dict[str, Any]:
     """Without what is as usual."""
-    names = ("error", "seconds", "stopped", "margins", "curve", "cost")
+    names = ("error", "seconds", "stopped", "margins", "curve", "curve_of", "cost")
     data = {name: own for name in names if (own := getattr(measured, name)) != getattr(NOTHING, name)}
     return {"metrics": {name: _plain(value) for name, value in held(measured.metrics).items()}} | data
 

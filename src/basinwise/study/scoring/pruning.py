@@ -133,7 +133,8 @@ class Pruner:
         return Cutoff(reading, forecaster, self._leader, best, least)
 
     def retracing(self, first: Trial) -> Retracing | None:
-        return Retracing(first.curve, self._reading.rungs[0]) if self._reading.rungs else None
+        rungs = self._reading.rungs
+        return Retracing(first.curve, rungs[0]) if rungs and first.curve else None
 
     def forecast(self, trial: Trial) -> tuple[float, float] | None:
         """A stopped trial's loss, always worse than the best, and its deviation."""

@@ -68,7 +68,7 @@ class Scoring:
             return forecast
         goal = self._record.goal
         value = trial.metrics.get(goal.names[0])
-        if trial.curve or goal.limits or not isinstance(value, float) or math.isnan(value):
+        if trial.measured.curve or goal.limits or not isinstance(value, float) or math.isnan(value):
             return math.inf, 0.0
         return tamed(goal.signs[0] * value), 0.0
 
