@@ -53,16 +53,14 @@ def compare(
     if trial is not None and trial not in points:
         raise InputError(f"{study} has no trial {trial}")
     all_off = command.flags and not _lacking(result.space, command.flags) and not result.settings.start
-    with options.executor_at(dask) as executor:
+    with options.means_of(result, workers, timeout, dask) as means:
         found = comparison.compare(
             result,
             command,
             baseline=baseline_of(baseline or [], result.space, command) if baseline or all_off else None,
             budget=budget,
             x=None if trial is None else points[trial].x,
-            workers=workers,
-            timeout=result.settings.notes.get("timeout") if timeout is None else timeout,
-            executor=executor,
+            **means,
         )
     if as_json:
         print_json(comparison_data(found))

@@ -65,7 +65,7 @@ def explain(
     if budget and command:
         command.check_program(result.space)
     usual = baseline_of(baseline or [], result.space, command) if baseline or simplest else None
-    with options.executor_at(dask if budget else None) as executor:
+    with options.means_of(result, workers, timeout, dask if budget else None) as means:
         found = landscape.explain(
             result,
             command if budget else None,
@@ -73,9 +73,7 @@ def explain(
             baseline=usual,
             threshold=threshold,
             ranks_only=ranks_only,
-            workers=workers,
-            timeout=result.settings.notes.get("timeout") if timeout is None else timeout,
-            executor=executor,
+            **means,
         )
     if as_json:
         print_json(_data(found))

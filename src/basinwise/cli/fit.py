@@ -2,11 +2,12 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Option
 
 from basinwise.cli import options
+from basinwise.cli.job_options import with_job_options
 from basinwise.errors import InputError
 from basinwise.phrases import say
 
@@ -28,9 +29,8 @@ NOT_FOR_FITS = (
 )
 
 
+@with_job_options
 def fit(
-    words: options.Words = None,
-    parameters: options.Parameters = None,
     data: Annotated[
         str | None,
         options.valued("data", "SHEET", "The observations. Without it, the command gives residuals."),
@@ -66,22 +66,7 @@ def fit(
     loss_scale: Annotated[
         float | None, options.valued("loss-scale", "SIZE", "The residual from which the loss gives way.")
     ] = None,
-    constants: options.Constants = None,
-    start: options.Starts = None,
-    constraints: options.Constraints = None,
-    templates: options.Templates = None,
-    budget: options.Budget = None,
-    max_time: options.MaxTime = None,
-    study: options.StudyOption = None,
-    trust: options.Trust = False,
-    seed: options.Seed = None,
-    noisy: options.Noisy = None,
-    workers: options.Workers = None,
-    timeout: options.Timeout = None,
-    dask: options.Dask = None,
-    dry_run: options.DryRun = False,
-    progress: options.Progress = None,
-    as_json: options.AsJson = False,
+    **shared: Any,
 ) -> None:
     """Fit a command's predictions to data, with error bars.
 
@@ -93,7 +78,7 @@ def fit(
     basinwise fit job.toml --data measured.csv
     basinwise fit --study job.db --budget 200
     """
-    given = dict(locals())
+    given = locals() | shared
     from basinwise.cli.job import NUMBER, SWITCH, TEXT
     from basinwise.cli.job.file import AMOUNT
     from basinwise.cli.job.studies import StoredJob, job_of
@@ -106,13 +91,14 @@ def fit(
     job = job_of(given, keys | {"sigma": AMOUNT, "loss_scale": NUMBER, "absolute_sigma": SWITCH})
     stored = job.result if isinstance(job, StoredJob) else None
     if stored and NOTE not in stored.settings.notes:
+        study = shared["study"]
         raise InputError(f"{study} is no fit; go on with `basinwise tune --study {study}`")
     _check(job)
     written = job.settings.get("predictions")
     metrics = {PREDICTIONS: f"file:{written}:text" if written else "text"}
     command = job.command() if stored and not written else job.command(metrics=metrics)
     run = partial(run_fit, setup=_setup(job, data, Setup.of(stored) if stored else Setup()))
-    run_job(job, run, command=command, progress=progress, as_json=as_json, dry_run=dry_run, trust=trust)
+    run_job(job, shared, run, command)
 
 
 def _check(job: "Job") -> None:

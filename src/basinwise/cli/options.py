@@ -4,11 +4,14 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
 from basinwise.errors import InputError, require
+
+if TYPE_CHECKING:
+    from basinwise.study import Result
 
 
 def valued(name: str, metavar: str, text: str) -> Any:
@@ -124,3 +127,13 @@ def executor_at(address: str | None) -> Iterator[Any]:
         raise InputError(f"cannot reach a Dask scheduler at {address}: {error}") from None
     with client:
         yield client
+
+
+@contextmanager
+def means_of(
+    result: "Result", workers: int | None, timeout: float | None, dask: str | None
+) -> Iterator[dict[str, Any]]:
+    """Keywords for more runs of a study's command, by default with the timeout that it had."""
+    with executor_at(dask) as executor:
+        timeout = result.settings.notes.get("timeout") if timeout is None else timeout
+        yield {"workers": workers, "timeout": timeout, "executor": executor}

@@ -28,15 +28,16 @@ PREVIEWED = 3  # trials
 
 def run_job(
     job: Job,
+    typed: dict[str, Any],
     run: Callable[..., Result] | None = None,
-    *,
-    progress: bool | None,
-    as_json: bool,
     command: Command | None = None,
-    dry_run: bool = False,
     **keywords: Any,
 ) -> None:
-    """`run(command, variables, **keywords)` is the search; by default the job's, on the job's own command."""
+    """`run(command, variables, **keywords)` is the search; by default the job's, on the job's own command.
+
+    `typed` has the job options, for those that no job file can hold.
+    """
+    progress, as_json, keywords["trust"] = typed["progress"], typed["as_json"], typed["trust"]
     path, earlier = study_of(job)
     before = Command.of(earlier) if earlier else None
     if earlier and NOTE in earlier.settings.notes and run is None:
@@ -57,7 +58,7 @@ def run_job(
     command = command.following(earlier) if earlier else command
     if keywords.get("join"):
         command.check_side_by_side()
-    if dry_run:
+    if typed["dry_run"]:
         return _preview(job, command)
     beaten: list[Trial] = []
     if earlier and before and before.measured == command.measured:

@@ -1,10 +1,11 @@
 """`basinwise tune`: search for a command's best settings."""
 
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
 from basinwise.cli import options
+from basinwise.cli.job_options import with_job_options
 from basinwise.cli.options import valued
 
 METRIC = (
@@ -14,21 +15,16 @@ METRIC = (
 Texts = list[str] | None
 
 
+@with_job_options
 def tune(
-    words: options.Words = None,
-    parameters: options.Parameters = None,
     flags: options.Flags = None,
-    constants: options.Constants = None,
     derived: Annotated[
         Texts, valued("derived", "NAME=FORMULA", "A placeholder, as in 'width=ratio*length'.")
     ] = None,
-    start: options.Starts = None,
-    constraints: options.Constraints = None,
     metric: Annotated[Texts, valued("metric", "[NAME=]HOW", METRIC)] = None,
     goal: options.Goals = None,
     require: options.Requires = None,
     maximize: options.Maximize = None,
-    templates: options.Templates = None,
     build: Annotated[str | None, valued("build", "COMMAND", "Makes {build}, once for each filling.")] = None,
     prepare: Annotated[str | None, valued("prepare", "COMMAND", "Runs before each run.")] = None,
     check: Annotated[str | None, valued("check", "COMMAND", "Runs after each run, and can fail it.")] = None,
@@ -61,24 +57,13 @@ def tune(
     related: Annotated[
         Texts, valued("related", "STUDY", "An earlier study or sheet, to guide the search.")
     ] = None,
-    budget: options.Budget = None,
     target: Annotated[
         str | None, valued("target", "VALUE", "Stop at a value as good as this: 0.5, 900ms.")
     ] = None,
     patience: Annotated[int | None, valued("patience", "N", "Stop after N trials with none better.")] = None,
-    max_time: options.MaxTime = None,
-    study: options.StudyOption = None,
     join: Annotated[bool, Option("--join", help="Work on the study beside a run that has it open.")] = False,
-    trust: options.Trust = False,
-    seed: options.Seed = None,
     strategy: options.StrategyName = None,
-    noisy: options.Noisy = None,
-    workers: options.Workers = None,
-    timeout: options.Timeout = None,
-    dask: options.Dask = None,
-    dry_run: options.DryRun = False,
-    progress: options.Progress = None,
-    as_json: options.AsJson = False,
+    **shared: Any,
 ) -> None:
     """Find a command's best settings.
 
@@ -89,8 +74,8 @@ def tune(
     basinwise tune job.toml
     basinwise tune --study job.db --budget 200
     """
-    given = dict(locals())
+    given = locals() | shared
     from basinwise.cli.job.studies import job_of
     from basinwise.cli.running import run_job
 
-    run_job(job_of(given), progress=progress, as_json=as_json, dry_run=dry_run, join=join, trust=trust)
+    run_job(job_of(given), shared, join=join)

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import inspect
-import sys
 from collections.abc import Callable, Iterable
 from contextlib import nullcontext
 from typing import Any, Concatenate, ParamSpec
@@ -16,7 +15,7 @@ from basinwise.evaluation.instances import Instances, label_of, listed
 from basinwise.evaluation.loop import Loop
 from basinwise.evaluation.run import Run
 from basinwise.evaluation.schedule import Callback
-from basinwise.evaluation.signals import Terminated
+from basinwise.evaluation.signals import result_shown_if_interrupted
 from basinwise.space import Constraint, Variables
 from basinwise.strategies.protocol import Strategy
 from basinwise.study import Result, Stopping, Study, StudyPath
@@ -160,12 +159,8 @@ def _towards(direction: str, run: Callable[Concatenate[str, Keywords], Result]) 
     """`minimize` and `maximize` share one signature and one description."""
 
     def search(*arguments: Keywords.args, **keywords: Keywords.kwargs) -> Result:
-        try:
+        with result_shown_if_interrupted():
             return run(direction, *arguments, **keywords)
-        except (KeyboardInterrupt, Terminated) as interrupt:
-            if result := getattr(interrupt, "result", None):
-                print(f"\n{result}", file=sys.stderr, flush=True)
-            raise
 
     signature = inspect.signature(run)
     vars(search)["__signature__"] = signature.replace(parameters=list(signature.parameters.values())[1:])

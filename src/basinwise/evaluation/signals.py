@@ -2,7 +2,10 @@
 
 import os
 import signal
+import sys
 import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Self
 
 DEFAULT_HANDLERS: dict[int, Any] = {signal.SIGINT: signal.default_int_handler, signal.SIGTERM: signal.SIG_DFL}
@@ -51,3 +54,13 @@ class Interrupts:
         self.received = KeyboardInterrupt() if number == signal.SIGINT else Terminated()
         if not self.held:
             raise self.received
+
+
+@contextmanager
+def result_shown_if_interrupted() -> Iterator[None]:
+    try:
+        yield
+    except (KeyboardInterrupt, Terminated) as interrupt:
+        if result := getattr(interrupt, "result", None):
+            print(f"\n{result}", file=sys.stderr, flush=True)
+        raise

@@ -4,14 +4,13 @@ from __future__ import annotations
 
 import math
 import numbers
-import sys
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any
 
 from basinwise.errors import InputError, StudyError, unknown
 from basinwise.evaluation.optimize import optimize
-from basinwise.evaluation.signals import Terminated
+from basinwise.evaluation.signals import result_shown_if_interrupted
 from basinwise.fitting.data import Data
 from basinwise.fitting.models import LOSSES
 from basinwise.fitting.objective import CountWatch, Setup
@@ -59,12 +58,8 @@ def fit(
     if observed is None and (sigma is not None or against is not None):
         raise InputError("sigma and against describe the observations, so give observed too")
     data = None if observed is None else Data.of(observed, sigma, against)
-    try:
+    with result_shown_if_interrupted():
         return run_fit(model, _variables(space), Setup(data, absolute_sigma, loss, loss_scale), **keywords)
-    except (KeyboardInterrupt, Terminated) as interrupt:
-        if result := getattr(interrupt, "result", None):
-            print(f"\n{result}", file=sys.stderr, flush=True)
-        raise
 
 
 def run_fit(model: Callable[..., Any], space: Any, setup: Setup, **keywords: Any) -> Fit:
