@@ -103,6 +103,22 @@ def cold_start(rng: Rng, seed: int) -> Found:
     )
 
 
+def ending(gain: float, spikes: tuple[float, float], rng: Rng, seed: int) -> Found:
+    """A flag gains 0.1 in a typical run; `spikes` are how often runs without and with it lose 10.
+
+    Wrong if the search ends with the flag, and "better" is said of no gain or not said of one. The pairs.
+    """
+
+    def measure(x: dict[str, Any]) -> float:
+        return rng.normal(1 - 0.1 * x["flag"], 0.02) + 10 * (rng.random() < spikes[x["flag"]])
+
+    space = {"flag": bw.Bool(start=False), "idle": bw.Float(0, 1, start=0.5)}
+    result = bw.minimize(measure, space, budget=40, seed=seed)
+    if not (result.x["flag"] and (found := result.comparison)):
+        return False, math.nan
+    return (found.verdict == "better") != (gain > 0), found.pairs
+
+
 CASES: dict[str, Callable[[Rng, int], Found]] = {
     "hidden-failing": partial(
         hidden, lambda f, rng: f + rng.normal(0, 0.3) if rng.random() > 0.3 else math.nan
@@ -126,6 +142,9 @@ CASES: dict[str, Callable[[Rng, int], Found]] = {
     "compare-gain-drift": partial(compared, 0.1, lambda x, run, rng: 0.02 * run),
     "compare-causes-30%": partial(compared, -2.9, lambda x, run, rng: 10 * x * (rng.random() < 0.3)),
     "compare-causes-20%": partial(compared, -1.9, lambda x, run, rng: 10 * x * (rng.random() < 0.2)),
+    "ending-gain": partial(ending, 0.1, (0, 0)),
+    "ending-gain-spikes": partial(ending, 0.1, (0.15, 0.15)),
+    "ending-causes-20%": partial(ending, -1.9, (0, 0.2)),
 }
 
 

@@ -67,6 +67,32 @@ def test_a_setting_is_charged_for_the_spikes_that_it_causes():
     assert np.median([each.gain for each in found]) == pytest.approx(-3.4, abs=1)
 
 
+def test_a_lone_spike_of_the_tuned_point_forbids_better_unless_it_is_a_cold_start():
+    def compared(spiking, side=True):
+        def measure(fast, run, rng):
+            return rng.normal(1 - 0.1 * fast, 0.02) + 10 * (fast == side and run // 2 == spiking)
+
+        return outcomes(measure, count=1)[0]
+
+    assert compared(6).verdict == "undecided" and "leaves out 1 spike" in str(compared(6))
+    assert compared(6).interval[0] < 0.1 - 10 / 15
+    assert compared(0).verdict == compared(6, side=False).verdict == "better"
+
+
+def test_a_setting_that_spikes_in_one_run_of_five_is_seldom_called_better():
+    def measure(fast, run, rng):
+        return rng.normal(1, 0.02) + fast * (10 * (rng.random() < 0.2) - 0.1)
+
+    assert share(outcomes(measure, 150), "better") <= 0.09  # 0.8 ** 14 is 0.044
+
+
+@pytest.mark.parametrize(("budget", "unseen"), [(10, 0.527), (30, 0.193)])
+def test_few_pairs_say_what_they_cannot_rule_out(budget, unseen):
+    (found,) = outcomes(lambda fast, run, rng: rng.normal(2 - fast, 0.02), count=1, budget=budget)
+    assert (found.verdict, found.unseen) == ("better", pytest.approx(unseen, abs=0.001))
+    assert ("barring spikes" in str(found)) == ("in 53% of runs" in str(found)) == (budget == 10)
+
+
 @settings(max_examples=15, deadline=None, derandomize=True)
 @given(st.sampled_from(["minimize", "maximize"]), st.integers(-90, 200), st.integers(6, 41))
 def test_the_gain_is_in_the_objectives_units_and_positive_if_better(direction, power, budget):
@@ -135,9 +161,22 @@ def test_a_noisy_search_with_a_start_ends_with_a_comparison(tmp_path):
 
     real = run(0.5, 0, tmp_path / "s.db")
     assert real.nfev == 30 and real.comparison.verdict == "better" and real.comparison.pairs == real.repeats
-    assert real.comparison.gain == pytest.approx(0.5, abs=0.06) and "Better than the start" in repr(real)
+    assert real.comparison.gain == pytest.approx(0.5, abs=0.06) and "start, barring spikes" in repr(real)
     assert bw.load(tmp_path / "s.db").comparison.interval == real.comparison.interval
     assert sum(run(0, seed).comparison.verdict == "better" for seed in range(20)) <= 2
+
+
+def test_a_search_does_not_end_with_better_if_it_met_spikes_that_the_start_does_not_show():
+    def verdict(seed, share):
+        def objective(x, trial):
+            rng = np.random.default_rng(trial.seed)
+            return rng.normal(1, 0.02) + x["fast"] * (10 * (rng.random() < share) - 0.1)
+
+        space = {"fast": bw.Bool(start=False), "idle": bw.Float(0, 1, start=0.5)}
+        return bw.minimize(objective, space, budget=40, seed=seed, strategy="random").comparison.verdict
+
+    assert sum(verdict(seed, 0.2) == "better" for seed in range(20)) <= 3
+    assert sum(verdict(seed, 0) == "better" for seed in range(10)) >= 8
 
 
 def test_runs_at_another_level_do_not_make_an_exact_study_noisy(tmp_path):

@@ -18,7 +18,7 @@ if TYPE_CHECKING:
     from basinwise.study import Result
     from basinwise.trials import Trial
 
-COMPARED = ("verdict", "gain", "interval", "against", "baseline", "pairs", "notes")
+COMPARED = ("verdict", "gain", "interval", "against", "baseline", "pairs", "unseen", "notes")
 MOST_ON_FRONT, MOST_SETTINGS = 40, 10  # rows and columns
 
 

@@ -12,12 +12,12 @@ from basinwise.errors import InputError, ObjectiveError, whole_number
 from basinwise.evaluation.backend import Objective
 from basinwise.evaluation.probing import probing
 from basinwise.fitting import Fit, as_fit
-from basinwise.models.paired import FEWEST_PAIRS
 from basinwise.space import Array, Choice
 from basinwise.space.options import StoredObject
 from basinwise.study import Result, Study, StudyPath, load
 from basinwise.study.noise import Comparison, compared
 from basinwise.study.noise.comparison import is_baselines_turn
+from basinwise.study.noise.paired import FEWEST_PAIRS
 from basinwise.study.noise.ranking import alike
 from basinwise.study.settings import checked_budget
 from basinwise.trials import Trial

@@ -180,7 +180,7 @@ def _through_noise(result: Result, record: Record) -> Result:
         front=[each.trial for each in front],
         interval=(low, high) if high - low < math.inf else None,
         repeats=found.repeats,
-        comparison=confirmation.comparison(best),
+        comparison=confirmation.comparison(found.winner),
         estimates=estimates | {best.id: (fun, *estimates[best.id][1:])},
     )
 

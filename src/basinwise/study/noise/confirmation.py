@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
-from basinwise.models.paired import FEWEST_PAIRS
 from basinwise.space import Array
 from basinwise.study.noise.comparison import Comparison, compared, is_baselines_turn
 from basinwise.study.noise.detection import most_measurements
 from basinwise.study.noise.interval import Mean, mean_of, modelled
+from basinwise.study.noise.paired import FEWEST_PAIRS
 from basinwise.study.noise.ranking import Candidate, Evidence, alike, table_of
 from basinwise.trials import Trial
 
@@ -120,14 +120,15 @@ class Confirmation:
                 return confirmed._replace(winner=each, front=ranked)
         return Conclusion(best, modelled(best.mean, best.error, best.noise, evidence.one_signed), 0, ranked)
 
-    def comparison(self, winner: Trial) -> Comparison | None:
+    def comparison(self, winner: Candidate) -> Comparison | None:
         """Of the winner with the user's start, if the latest round ran both."""
         record = self._record
         runs = [trial for trial in record.confirming if trial.state != "pending"]
         if not ((start := self._baseline(math.inf)) and any(alike(start, trial) for trial in runs)):
             return None
-        found = compared(winner, start, runs, record.goal, "the start", record.settings.units)
-        return found if found.pairs or alike(winner, start) else None
+        units = record.settings.units
+        found = compared(winner.trial, start, runs, record.goal, "the start", units, winner.excess)
+        return found if found.pairs or alike(winner.trial, start) else None
 
     def _baseline(self, evaluations: float) -> Trial | None:
         """The user's start, if there was just one, it worked, and the study is long enough."""

@@ -27,12 +27,14 @@ class Estimates(NamedTuple):
     """For each distinct point: its mean, that mean's error, and the deviation of one evaluation.
 
     `tail` is 0 unless the noise is skewed. Then it is the whole deviation, signed as the long tail is.
+    `excess` is by how much trials like the best exceed their usual values on average, as with spikes.
     """
 
     means: Array
     errors: Array
     noises: Array
     tail: float = 0.0
+    excess: float = 0.0
 
 
 def contending(repeats: Repeats, level: float) -> Array:
@@ -51,7 +53,7 @@ def estimated(repeats: Repeats, space: Space, wanted: Array, centre: Array) -> E
     if len(repeats.values) >= FEWEST_MODELLED and space.size <= MOST_VARIABLES:
         part = _regressed(repeats, space, np.flatnonzero(wanted), centre)
         whole.means[wanted], whole.errors[wanted], whole.noises[wanted] = part[:3]
-        return whole._replace(tail=part.tail)
+        return whole._replace(tail=part.tail, excess=part.excess)
     if noise < math.inf:  # each mean is pulled towards the others' by as much as luck can explain
         means, luck = whole.means[wanted], whole.errors[wanted] ** 2
         whole.means[wanted] += (
@@ -75,7 +77,8 @@ def _regressed(repeats: Repeats, space: Space, wanted: Array, centre: Array) -> 
         fitted, _, spreads = _estimate(smoother, np.vstack([centre, repeats.points[repeats.groups[latest]]]))
     found = _reconciled(repeats, wanted, means, errors, np.maximum(noises, 1e-6 * repeats.noise + 1e-150))
     alike = np.abs(fitted[1:] - fitted[0]) <= ALIKE * spreads[0]
-    return _smeared(found, (repeats.values[latest] - fitted[1:])[alike])
+    residuals = (repeats.values[latest] - fitted[1:])[alike]
+    return _smeared(found, residuals)._replace(excess=float(residuals.sum()) / max(1, len(residuals)))
 
 
 def _estimate(smoother: Smoother, points: Array) -> tuple[Array, Array, Array]:

@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from basinwise.models.paired import CONFIDENCE
 from basinwise.space import Array
+from basinwise.study.noise.paired import CONFIDENCE
 
 BORROWED = 2  # the degrees of freedom that a few measurements take from what was known of the noise
 LONGEST_TAIL = 4  # times the deviation that the measurements show

@@ -33,6 +33,7 @@ class Candidate(NamedTuple):
     errors: Array
     noises: Array
     tail: float  # of the first goal's noise
+    excess: float
 
     @property
     def mean(self) -> float:
@@ -124,8 +125,8 @@ class Evidence:
             chosen = chosen[np.lexsort((first.means[chosen], cautious))[:MOST_RANKED]]
         else:
             chosen = chosen[surely_undominated(means[chosen, :goals], errors[chosen, :goals])]
-        typical, tail = self._typical(first, means[:, 0]), losses[0].tail
-        found = [Candidate(typical[k], means[k], errors[k], noises[k], tail) for k in chosen.tolist()]
+        typical, shape = self._typical(first, means[:, 0]), (losses[0].tail, losses[0].excess)
+        found = [Candidate(typical[k], means[k], errors[k], noises[k], *shape) for k in chosen.tolist()]
         return found if goals == 1 else self._balanced_first(found)
 
     def _losses(self, column: int, among: Array) -> Repeats:

@@ -2,6 +2,7 @@
 
 Neighbouring runs form pairs, which cancels drift. Each value is parted into an ordinary part and a spike.
 The ordinary parts get Student's paired interval. The spikes count only if they favour one side.
+No number of runs can rule out spikes that did not occur, so `unseen_share` says how common those may be.
 """
 
 from __future__ import annotations
@@ -18,38 +19,40 @@ SURE = 0.98  # for a gain from spikes alone, whose false alarms add to those of 
 FEWEST_PAIRS = 3
 SPIKE = 6  # deviations of the ordinary noise
 APART = 2  # times the largest ordinary excess: a long tail has no such gap, and belongs to the mean
-UNSTEADY = 5  # times the other side's noise: spikes on such a side alone may well be its own
 WINDOW = 9  # runs whose median follows the drift
 # How one-sided spikes are, in deviations of their sum were each to fall by the toss of a coin:
-SUSPECT = 1.4  # the interval allows for them: two against none, five against one
+SUSPECT = 1.4  # the interval allows for them: five against one; and always if the other side has none
 GUILTY = 1.7  # the estimate includes them: three against none, six against one
 
 
 class Difference(NamedTuple):
-    """`discounted` counts the spikes that the estimate leaves out."""
+    """`discounted` counts the spikes that the estimate leaves out; if `suspect`, the interval does not."""
 
     mean: float
     low: float
     high: float
     discounted: int = 0
+    suspect: bool = False
 
 
-def difference(first: Array, second: Array) -> Difference:
-    """Of the first's finite values over the second's. Both are in order of time, and are paired by index."""
+def difference(first: Array, second: Array, cold: bool = False) -> Difference:
+    """Of the first's finite values over the second's. Both are in order of time, and are paired by index.
+
+    After a `cold` start, a spike in the first pair is by itself no ground for suspicion.
+    """
     if len(first) < FEWEST_PAIRS:
         return Difference(float(np.mean(first - second)) if len(first) else math.nan, -math.inf, math.inf)
     unit = float(np.abs([first, second]).max()) or 1.0  # squares must stay finite
     values = np.column_stack([first, second]) / unit
-    noises = _noises(values)
-    spikes = _spikes(values, noises.max())
+    spikes = _spikes(values, _noises(values).max())
     clean = ~spikes.any(axis=1)
     # With too few whole pairs, a spike's place is taken by what its neighbours make likely.
     ordinary = values[clean] if clean.sum() >= FEWEST_PAIRS else values - spikes
     mean, reach = _student(ordinary[:, 0] - ordinary[:, 1], CONFIDENCE)
     low, high, discounted = mean - reach, mean + reach, int(np.count_nonzero(spikes))
     lean = _one_sidedness(spikes * [1, -1])
-    own_tail = discounted and noises.max() > UNSTEADY * noises.min() and not spikes[:, noises.argmin()].any()
-    if lean >= SUSPECT or own_tail:
+    on_one_side = spikes[cold:].any() and not spikes.any(axis=0).all()
+    if suspect := bool(lean >= SUSPECT or on_one_side):
         # The interval allows for anything from the least charge that is sure to the most that is likely.
         charges = spikes[:, 0] - spikes[:, 1]
         charge, reach = _student(charges, SURE if charges.sum() > 0 else CONFIDENCE)
@@ -57,7 +60,12 @@ def difference(first: Array, second: Array) -> Difference:
         low, high = low + min(least, most), high + max(least, most)
         if lean >= GUILTY:
             mean, discounted = mean + charge, 0
-    return Difference(unit * mean, float(unit * low), float(unit * high), discounted)
+    return Difference(unit * mean, float(unit * low), float(unit * high), discounted, suspect)
+
+
+def unseen_share(runs: int) -> float:
+    """The upper confidence limit of how often something happens that these runs did not show."""
+    return 1 - (1 - CONFIDENCE) ** (1 / runs) if runs > 0 else 1.0
 
 
 def _one_sidedness(amounts: Array) -> float:
