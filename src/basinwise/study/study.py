@@ -3,33 +3,27 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
-from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-import numpy as np
-
 from basinwise.errors import (
     InputError,
-    ObjectiveError,
-    StudyError,
     whole_number,
 )
 from basinwise.space import Array, Constraint, Space, Variables
 from basinwise.strategies import registry
 from basinwise.strategies.protocol import Strategy
-from basinwise.study.amending import amended
 from basinwise.study.asker import Asker
 from basinwise.study.batches import Shared
 from basinwise.study.capacity import check_fits, most_trials
-from basinwise.study.file.resuming import resumed
+from basinwise.study.file.resuming import loaded, resumed, seen_under
 from basinwise.study.file.store import StudyPath
-from basinwise.study.file.stored import StoredRecord
 from basinwise.study.record import Record
 from basinwise.study.related import read_related
 from basinwise.study.result import Result, copy_of, result_of
 from basinwise.study.settings import Settings, checked_budget
-from basinwise.trials import Failure, Running, Trial, measurement_of
+from basinwise.study.teller import Teller
+from basinwise.trials import Failure, Trial
 from basinwise.trials.goal import Goals, Limits
 
 
@@ -94,14 +88,7 @@ class Study:
     @classmethod
     def load(cls, path: StudyPath) -> Self:
         """Go on with a stored study, in its own space and with its own settings."""
-        record = StoredRecord(path)
-        if record.lost_constraints:
-            record.close()
-            raise StudyError(
-                f"{path} was made with constraints that are Python functions, which a study cannot store; "
-                "open it with Study(space, path, constraints=...)"
-            )
-        return cls._around(record)
+        return cls._around(loaded(path))
 
     @classmethod
     def continuing(cls, result: Result) -> Self:
@@ -110,15 +97,7 @@ class Study:
             return cls._around(copy_of(result))
         if result.lost_constraints:
             return cls.load(result.path)
-        record = resumed(
-            result.path, result.space, replace(result.settings, direction=None, goal=None, require=None)
-        )
-        own = result.settings
-        record.settings = replace(
-            record.settings, direction=own.direction, goal=own.goal, require=own.require
-        )
-        record.review()
-        return cls._around(record)
+        return cls._around(seen_under(result.path, result.space, result.settings))
 
     @classmethod
     def _around(cls, record: Record) -> Self:
@@ -128,7 +107,7 @@ class Study:
 
     def _attach(self, record: Record, strategy: Strategy) -> None:
         self.record, self.asker = record, Asker(record, strategy)
-        self._reporting: dict[int, Running] = {}
+        self._teller = Teller(record, self.asker.running)
 
     @property
     def space(self) -> Space:
@@ -189,41 +168,14 @@ class Study:
 
     def report(self, trial: Trial | int, value: Any, step: int | None = None) -> bool:
         """Note how a pending trial stands, as `trial.report` does. If True, it has been recorded."""
-        if (own := self._own(trial)).state != "pending":
-            return True
-        if own.id not in self._reporting:
-            self._reporting[own.id] = self.asker.running(own)
-        if ended := self._reporting[own.id].report(value, step):
-            self.tell(own)
-        return ended
+        return self._teller.report(trial, value, step)
 
     def tell(self, trial: Trial | int, value: Any = ..., *, seconds: float | None = None) -> Trial:
         """Record what a trial gave: a number, a dict of metrics or an `Outcome`; by default its last report.
 
         NaN, or anything else, fails it. A first result that does not fit the goal is kept, and raises.
         """
-        seconds, value = _checked_seconds(seconds), value if value is ... else self._told(value)
-        with self.record.writing():
-            own = self._own(trial)
-            running = self._reporting.get(own.id)
-            if value is ... and not running:
-                if own.measured.curve:  # its last report has told it
-                    return own
-                raise InputError(f"trial {own.id} has reported nothing, so tell needs its value")
-            measured = (
-                running.measurement(None if value is ... else value) if running else measurement_of(value)
-            )
-            if own.state == "pending":
-                self.record.finish(own, measured, seconds)
-                self.record.update(message="")  # of a run that this goes beyond
-            elif own.state != "stopped" and not own.measured.same_as(measured):
-                was = {"done": f"been told {own.value!r}", "failed": f"failed ({own.error})"}
-                raise InputError(
-                    f"trial {own.id} has already {was.get(own.state, 'been forgotten')}; "
-                    "to correct it, use amend, and to record a repeat, use add"
-                )
-        self._reporting.pop(own.id, None)
-        return self._fitting(own)
+        return self._teller.tell(trial, value if value is ... else self._told(value), seconds)
 
     def fail(self, trial: Trial | int, reason: object = "failed", *, seconds: float | None = None) -> Trial:
         """Record that a trial gave no value. It ranks worst, and the search learns to keep away."""
@@ -231,29 +183,18 @@ class Study:
 
     def add(self, x: Any, value: Any, *, seconds: float | None = None) -> Trial:
         """Record a point that was evaluated elsewhere."""
-        numbers, seconds = self._allowed(x), _checked_seconds(seconds)
-        with self.record.writing():
-            trial = self.record.add(numbers, self._told(value), seconds)
-        return self._fitting(trial)
+        return self._teller.add(self._allowed(x), self._told(value), seconds)
 
     def amend(self, trial: Trial | int, value: Any) -> Trial:
         """Correct a finished trial, even a forgotten one. The log keeps what was there.
 
         A number replaces the goal's metric, a dict the metrics that it names, and NaN fails the trial.
         """
-        with self.record.writing():
-            if (own := self._own(trial)).finished is None:
-                raise InputError(f"trial {own.id} has no result to amend; tell it one")
-            self.record.amend(own, amended(own, value, self.record))
-        return self._fitting(own)
+        return self._teller.amend(trial, value)
 
     def forget(self, trial: Trial | int) -> Trial:
         """Take a spoilt trial out of the study, and give it back to the budget. The log keeps it."""
-        with self.record.writing():
-            if (own := self._own(trial)).state != "forgotten":
-                self.record.forget([own])
-                self.record.update(message="")
-        return own
+        return self._teller.forget(trial)
 
     def result(self) -> Result:
         """What the study has found so far."""
@@ -273,31 +214,8 @@ class Study:
         """What the objective would have returned. For a fit, that is more than its model does."""
         return value
 
-    def _fitting(self, trial: Trial) -> Trial:
-        misfit, self.record.misfit = self.record.misfit, None
-        if misfit:
-            raise ObjectiveError(f"{misfit}. Trial {trial.id} is kept")
-        return trial
-
-    def _own(self, trial: Trial | int) -> Trial:
-        log = self.record.log
-        number = trial.id if isinstance(trial, Trial) else whole_number("a trial's id", trial, least=0)
-        if number >= len(log):
-            raise InputError(f"the study has no trial {number}")
-        own = log[number]
-        if own is not trial and isinstance(trial, Trial) and not np.array_equal(own.numbers, trial.numbers):
-            raise InputError(f"trial {number} of this study is another point; tell the study that was asked")
-        return own
-
     def _allowed(self, x: Any) -> Array:
         numbers = self.space.encode(x)
         if not self.space.allows(numbers):
             raise InputError(f"the point {x!r} breaks a constraint")
         return numbers
-
-
-def _checked_seconds(seconds: Any) -> float | None:
-    try:
-        return None if seconds is None else float(seconds)
-    except (TypeError, ValueError):
-        raise InputError(f"seconds must be a number, not {seconds!r}") from None

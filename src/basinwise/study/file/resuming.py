@@ -1,8 +1,8 @@
-"""Creates a study's file, or resumes it with what the caller now gives."""
+"""Opens a study's file to write: anew, as it was stored, or with what the caller now gives."""
 
 import math
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, replace
 
 from basinwise.errors import StudyError
 from basinwise.phrases import say
@@ -28,6 +28,25 @@ def resumed(path: StudyPath, space: Space, wanted: Settings, join: bool = False)
     except BaseException:
         record.close()
         raise
+    return record
+
+
+def loaded(path: StudyPath) -> StoredRecord:
+    record = StoredRecord(path)
+    if record.lost_constraints:
+        record.close()
+        raise StudyError(
+            f"{path} was made with constraints that are Python functions, which a study cannot store; "
+            "open it with Study(space, path, constraints=...)"
+        )
+    return record
+
+
+def seen_under(path: StudyPath, space: Space, own: Settings) -> StoredRecord:
+    """Resumed with these settings, but with their goal in memory only."""
+    record = resumed(path, space, replace(own, direction=None, goal=None, require=None))
+    record.settings = replace(record.settings, direction=own.direction, goal=own.goal, require=own.require)
+    record.review()
     return record
 
 
@@ -57,7 +76,7 @@ def _follow(record: StoredRecord, wanted: Settings, join: bool) -> None:
     record.aim(wanted)
     changed = not before.same_as(record.goal) and (stored.goal is not None or record.has_succeeded)
     if join:
-        if changed or record.has_edited_space:
+        if changed or record.spaces.is_edited:
             raise StudyError(f"a run that joins must have the study's own {'goal' if changed else 'space'}")
         _share_budget(
             record, stored.budget or next((t.budget for t in reversed(record.log) if t.started), None)
@@ -66,7 +85,7 @@ def _follow(record: StoredRecord, wanted: Settings, join: bool) -> None:
         record.review()
     if changed:
         say(f"the goal was to {before}; it is now to {record.goal}")
-    if record.stored_functions and all(isinstance(rule, str) for rule in record.space.constraints):
+    if record.spaces.stored_functions and all(isinstance(rule, str) for rule in record.space.constraints):
         say("the study had constraints that are functions; since none is given now, they no longer hold")
 
 
