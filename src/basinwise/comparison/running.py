@@ -10,7 +10,7 @@ from typing import Any
 from basinwise.comparison.baseline import baseline_numbers, default_baseline
 from basinwise.errors import InputError, ObjectiveError, whole_number
 from basinwise.evaluation.backend import Objective
-from basinwise.evaluation.probing import probing
+from basinwise.evaluation.probing import probing, study_for
 from basinwise.fitting import Fit, as_fit
 from basinwise.space import Array, Choice
 from basinwise.space.options import StoredObject
@@ -65,12 +65,11 @@ def compare(
     runs = checked_budget(whole_number("budget", budget, least=2 * FEWEST_PAIRS)) // 2 * 2
     source = as_fit(_result_of(result))
     objective = source.objective(objective) if isinstance(source, Fit) else objective
-    given = source if goal is None and require is None else source.under(goal, require)
+    given = source.under(goal, require)
     if x is None and given.best is None:
         raise ObjectiveError(f"there is no best point to compare. {given.headline}")
     with ExitStack() as stack:
-        own = isinstance(result, Study) and goal is None and require is None
-        study = result if isinstance(result, Study) and own else stack.enter_context(Study.continuing(given))
+        study = stack.enter_context(study_for(result, given, goal is None and require is None))
         usual, against = (
             default_baseline(study)
             if baseline is None
@@ -92,11 +91,7 @@ def compare(
                     **means,
                 )
             )
-            try:
-                trials = evaluate(sides[is_baselines_turn(seed, run)].numbers for run in range(runs))
-            except BaseException as error:  # without a file, the runs are nowhere else
-                vars(error)["result"] = study.result()
-                raise
+            trials = evaluate(sides[is_baselines_turn(seed, run)].numbers for run in range(runs))
         if trials and all(trial.state == "failed" for trial in trials):
             raise ObjectiveError(
                 f"all {len(trials)} runs failed; the first, at {trials[0].x!r}: {trials[0].error}"

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any
 
 from basinwise.evaluation.backend import Job, Objective
@@ -13,9 +13,14 @@ from basinwise.evaluation.loop import Loop
 from basinwise.evaluation.progress import showing
 from basinwise.evaluation.schedule import Callback, taken_over
 from basinwise.space import Array
-from basinwise.study import Study
+from basinwise.study import Result, Study
 from basinwise.study.file.locks import sole_run
 from basinwise.trials import Trial
+
+
+def study_for(source: object, result: Result, own_goal: bool) -> AbstractContextManager[Study]:
+    """That to which probes of the source's result are added: the caller's, if it is one, which stays open."""
+    return nullcontext(source) if isinstance(source, Study) and own_goal else Study.continuing(result)
 
 
 @contextmanager
@@ -33,7 +38,7 @@ def probing(
 
     It gives fewer trials than points once the callback has asked to stop. `budget` is only the length of the
     progress bar. `means` are `workers`, `executor`, `timeout` and `vectorized`. Each trial runs whole, on the
-    study's `instances` unless they are given.
+    study's `instances` unless they are given. An exception in the block gets the trials as its `result`.
     """
     record, watcher = study.record, Callback(callback)
 
@@ -66,4 +71,8 @@ def probing(
             loop.instances = Instances(
                 items, settings.mean == "geometric", settings.seed or 0, shares_seeds=False
             )
-        yield evaluate
+        try:
+            yield evaluate
+        except BaseException as error:  # without a file, the trials are nowhere else
+            vars(error)["result"] = study.result()
+            raise

@@ -13,7 +13,7 @@ import numpy as np
 from basinwise.comparison.baseline import baseline_numbers
 from basinwise.errors import InputError, ObjectiveError, whole_number
 from basinwise.evaluation.backend import Objective
-from basinwise.evaluation.probing import probing
+from basinwise.evaluation.probing import probing, study_for
 from basinwise.fitting import Fit, as_fit
 from basinwise.landscape.analysis.evidence import Evidence
 from basinwise.landscape.analysis.patch import Patch
@@ -27,7 +27,7 @@ from basinwise.landscape.probes.plan import Plan, default_budget
 from basinwise.landscape.probes.prober import Prober
 from basinwise.space import Array, Choice
 from basinwise.space.options import StoredObject
-from basinwise.study import Result, Study
+from basinwise.study import Result
 from basinwise.study.sources import optuna, result_from
 from basinwise.study.threads import OneThread
 from basinwise.trials import Trial
@@ -83,10 +83,7 @@ def explain(
         if objective is not None and budget:
             _check_options(given)
             objective = _as_evaluated(objective, result, given)
-            own = isinstance(result, Study) and goal is None and require is None
-            study = (
-                result if isinstance(result, Study) and own else stack.enter_context(Study.continuing(given))
-            )
+            study = stack.enter_context(study_for(result, given, goal is None and require is None))
             means = {"workers": workers, "executor": executor, "timeout": timeout, "vectorized": vectorized}
             means["instances"] = instances
             evaluate = stack.enter_context(
@@ -113,11 +110,7 @@ def explain(
         if study:
             memo.save(study)
             prober = Prober(evidence, evaluate_with_own_threads, budget, before.settings.seed or 0)
-            try:
-                patch = Plan(prober, memo.threshold, reverts).spend()
-            except BaseException as error:  # without a file, the probes are nowhere else
-                vars(error)["result"] = study.result()
-                raise
+            patch = Plan(prober, memo.threshold, reverts).spend()
         surrogate = Surrogate(evidence)
         survey = Survey(evidence, memo.threshold, surrogate)
         if study:

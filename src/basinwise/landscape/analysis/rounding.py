@@ -6,6 +6,7 @@ import numpy as np
 
 from basinwise.landscape.models.basin import ROUNDING
 from basinwise.space import Array
+from basinwise.study.noise.outliers import last_digit
 
 
 def rounding_of(losses: Array, least: float) -> float:
@@ -20,11 +21,6 @@ def rounding_of(losses: Array, least: float) -> float:
         steps.append(size * 2.0**-23)
     for digits in range(1, 14):
         if all(float(f"{value:.{digits}g}") == value for value in best):
-            steps.append(min(map(_last_digit, best)))
+            steps.append(min(map(last_digit, best)))
             break
     return max(max(steps) / math.sqrt(12), ROUNDING * abs(least))
-
-
-def _last_digit(value: float) -> float:
-    mantissa, _, exponent = np.format_float_scientific(value, trim="-").partition("e")
-    return 10.0 ** (int(exponent) - len(mantissa.partition(".")[2]))
