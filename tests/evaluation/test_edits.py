@@ -243,14 +243,17 @@ def test_an_edit_to_a_metric_outside_the_goal_is_announced_again_when_it_comes_t
 
 
 def test_a_lucky_last_digit_is_no_edit_but_a_shift_by_as_much_is(tmp_path):
-    def run(name, budget, luck=0, shift=0):
+    def run(name, budget, luck=0, shift=0, **keywords):
         def rounded(n, trial):
             return 10 + 3 * n + shift - luck * (trial.id == 0)
 
-        return bw.minimize(rounded, bw.Int(0, 20), start=0, budget=budget, study=tmp_path / name)
+        return bw.minimize(rounded, bw.Int(0, 20), start=0, budget=budget, study=tmp_path / name, **keywords)
 
     run("lucky.db", 6, luck=1)
     assert run("lucky.db", 8).noisy
+    run("declared.db", 6, luck=1, noisy=False)
+    with pytest.raises(bw.StudyError, match="has changed"):
+        run("declared.db", 8)
     run("exact.db", 6)
     with pytest.raises(bw.StudyError, match="has changed"):
         run("exact.db", 8, shift=1)

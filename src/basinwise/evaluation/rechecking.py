@@ -74,7 +74,8 @@ class Recheck:
         agreed = not known.misses(first)
         if room > 1 and others and known.is_one_digit_off(first) and not (agreed and spare_one):
             repeats.append(self._evaluate(others[0].numbers, "rechecking"))
-            agreed = known.may_be_rounding(*repeats)
+            is_exact = self._record.settings.noisy is False
+            agreed = not any(map(known.misses, repeats)) if is_exact else known.may_be_rounding(*repeats)
         if not agreed and room > len(repeats):
             missed = next(filter(known.misses, repeats))
             repeats.append(again := self._evaluate(missed.numbers, "rechecking"))
