@@ -86,7 +86,8 @@ def test_a_mixture_on_any_steps_has_exactly_the_recipes_that_add_up(shares, tota
     points = space.snap(rng.normal(0.5, 1, (40, space.size)))
     assert np.array_equal(space.snap(points), points)
     for block in space.blocks:
-        points = np.vstack([points, block.neighbours(rng, points[0], 9), space.moved(points[0], 0, 1)])
+        near = block.neighbours(rng, points, rng.random(len(points)))
+        points = np.vstack([points, near, space.moved(points[0], 0, 1)])
     assert set(map(tuple, space.numbers(points))) <= recipes
 
 

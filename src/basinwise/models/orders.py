@@ -1,19 +1,22 @@
-"""A Gaussian process over orders, which takes in one more at the cost of a product with a matrix.
+"""Kernels between orders, and what else is learnt about moves among them.
 
-As in Zaefferer et al. (Distance measures for permutations in combinatorial efficient global optimization,
-2014), the kernel decays with a distance, and the likelihood chooses among distances. Here those are between
-the items' positions, as suits a schedule; between which of each pair comes first (Kendall's), as suits a
-ranking; or between their neighbours, as suits a tour.
+As in Zaefferer, Stork and Bartz-Beielstein, "Distance Measures for Permutations in Combinatorial Efficient
+Global Optimization", 2014, the kernel decays with a distance, and the likelihood chooses among distances.
+Here those are between the items' positions, as suits a schedule; between which of each pair comes first
+(Kendall's), as suits a ranking; or between their neighbours, as suits a tour.
 """
 
 from __future__ import annotations
 
+import copy
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg.lapack import dpotrf, dtrtri
 from scipy.special import logit
 
+from basinwise.models.posterior import Posterior
+from basinwise.models.warp import Warp
 from basinwise.space import Array
 
 WAVES = 8  # of the cosine series of a Brownian path, whose distance is Spearman's footrule
@@ -22,7 +25,9 @@ END_WEIGHT, END_PLACES, END_SHARE = 2.0, 1.1, 0.14
 MOST_PAIRS = 2000  # whose precedence is looked at
 LENGTH = 1.5  # of the kernel; two random orders are 1 apart
 REMEMBERED, SPAN_LENGTH = 100, 0.5  # moves that tell of plateaus, and how far in logits each does
-OFFSET, OWN = 3.0, 0.1  # variances of a setting of the other variables: of its level, and of its own effects
+PRIOR_MOVES, DISTRUST = 0.5, 2  # moves taken not to have tied; the power of the chance that one will not
+NUGGET, NOISY_NUGGET = 0.004, 0.1  # the share of the variance that is put down to roughness and noise
+POWER, OFFSET = 0.5, 3.0  # of the warp, which is nearly straight but for penalties
 
 
 class Weights(NamedTuple):
@@ -44,81 +49,81 @@ CANDIDATE_WEIGHTS = {
 }
 
 
-class Orders(NamedTuple):
-    """One row each."""
-
-    features: Array  # of the positions, with unit length
-    precedences: Array  # likewise
-    successors: Array
-    predecessors: Array
-    settings: Array  # a number for each setting of the other variables
-
-    def joined(self, other: Orders) -> Orders:
-        return Orders(*map(np.concatenate, zip(self, other, strict=True)))
-
-
 class Encoder:
-    """`blocks` gives the columns of each permutation, in rows of keys whose ranks are the positions."""
+    """Gives each order a row, whose `columns` hold its positions, precedences, successors and predecessors.
+
+    `blocks` gives the coordinates of each permutation, in points whose ranks there are the positions.
+    """
 
     def __init__(self, blocks: list[Array]) -> None:
         self._blocks, self._size = blocks, sum(map(len, blocks))
         self._bases = [_basis(len(block)) * np.float32(len(block) / self._size) ** 0.5 for block in blocks]
         pairs = np.hstack([block[np.array(np.triu_indices(len(block), 1))] for block in blocks])
         self._pairs = pairs[:, :: 1 + pairs.shape[1] // MOST_PAIRS]
+        widths = [sum(basis.size for basis in self._bases), self._pairs.shape[1], self._size, self._size]
+        self.columns = [slice(end - width, end) for width, end in zip(widths, np.cumsum(widths), strict=True)]
 
-    def __call__(self, keys: Array, settings: Array) -> Orders:
+    def __call__(self, keys: Array) -> Array:
         features, successors, predecessors, rows = [], [], [], np.arange(len(keys))[:, None]
         for block, basis in zip(self._blocks, self._bases, strict=True):
             items = np.argsort(keys[:, block])
             positions = np.empty_like(items)
             positions[rows, items] = np.arange(len(block))
             features.append(basis.take(positions, axis=0).reshape(len(keys), -1))
-            successors.append(items[rows, positions + 1 - len(block)].astype(np.int16))
-            predecessors.append(items[rows, positions - 1].astype(np.int16))
+            successors.append(items[rows, positions + 1 - len(block)])
+            predecessors.append(items[rows, positions - 1])
         ahead, behind = (keys.astype(np.float32).take(each, axis=1) for each in self._pairs)
         precedences = np.copysign(np.float32(max(1, len(self._pairs[0])) ** -0.5), ahead - behind)
-        return Orders(
-            np.hstack(features), precedences, np.hstack(successors), np.hstack(predecessors), settings
+        return np.hstack([*features, precedences, *successors, *predecessors], dtype=np.float32)
+
+
+@dataclass(frozen=True)
+class OrderKernel:
+    """Between the rows of an encoder."""
+
+    encoder: Encoder
+    weights: Weights
+
+    def __call__(self, left: Array, right: Array) -> Array:
+        positions, precedences, successors, predecessors = self.encoder.columns
+        kinds = [
+            (np.inner, positions, positions),
+            (np.inner, precedences, precedences),
+            (_shared, successors, successors),
+            (_shared, successors, predecessors),
+        ]
+        alike = sum(
+            weight * likeness(left[:, ours], right[:, theirs])
+            for weight, (likeness, ours, theirs) in zip(self.weights, kinds, strict=True)
+            if weight
         )
+        return np.exp((alike - 1) / LENGTH).astype(float)
+
+    def variance(self, rows: Array) -> Array:
+        return np.ones(len(rows))
 
 
 class OrderProcess:
-    """`nugget` is the share of the variance that is put down to noise and roughness."""
+    """A Gaussian process of an encoder's rows, with the likeliest kernel. It is used as the general one."""
 
-    def __init__(self, orders: Orders, values: Array, nugget: float) -> None:
-        self._orders, self._nugget, fits = orders, nugget, []
-        likeness, centred = _likeness(orders, orders, Weights(1, 1, 1, 1)), values - values.mean()
-        for weights, handicap in CANDIDATE_WEIGHTS.items():
-            kernel = _kernel(likeness, weights, orders, orders) + nugget * np.eye(len(values))
-            whitener = dtrtri(dpotrf(kernel, lower=True)[0], lower=True)[0]
-            misfit = len(values) / 2 * np.log(((whitener @ centred) ** 2).sum() + 1e-300)
-            misfit += handicap * len(values)
-            fits.append((misfit - np.log(whitener.diagonal()).sum(), weights, whitener))
-        _, self._weights, self._whitener = min(fits, key=lambda fit: fit[0])
+    def __init__(self, encoder: Encoder, noisy: bool) -> None:
+        self._encoder, self._nugget = encoder, NOISY_NUGGET if noisy else NUGGET
 
-    def add(self, order: Orders) -> None:
-        """One more row of the inverse Cholesky factor."""
-        known = self._whitener @ self._covariances(order)[0]
-        rest = np.sqrt(max(1 + OFFSET + self._nugget - known @ known, self._nugget))
-        row = np.append(-known @ self._whitener, 1) / rest
-        self._whitener = np.vstack([np.column_stack([self._whitener, np.zeros(len(known))]), row])
-        self._orders = self._orders.joined(order)
+    def fit(self, rows: Array, values: Array) -> None:
+        self.warp = Warp(values, POWER, OFFSET)
+        handicaps = {
+            Posterior(OrderKernel(self._encoder, weights), rows, self.warp(values), self._nugget): handicap
+            for weights, handicap in CANDIDATE_WEIGHTS.items()
+        }
+        self._posterior = max(handicaps, key=lambda each: each.evidence() - handicaps[each] * len(rows))
 
-    def condition(self, values: Array) -> float:
-        """On a value for each of its orders. Returns the process's deviation."""
-        self._level = values.mean()
-        self._whitened = self._whitener @ (values - self._level)
-        self._deviation = float(np.sqrt((self._whitened**2).mean()))
-        return self._deviation
+    def predict(self, rows: Array) -> tuple[Array, Array]:
+        return self._posterior.predict(rows)
 
-    def predict(self, orders: Orders) -> tuple[Array, Array]:
-        """Means and deviations."""
-        known = self._covariances(orders) @ self._whitener.T
-        variances = np.maximum(1 + OFFSET - np.einsum("ij,ij->i", known, known), 1e-9)
-        return self._level + known @ self._whitened, self._deviation * np.sqrt(variances)
-
-    def _covariances(self, orders: Orders) -> Array:
-        return _kernel(_likeness(orders, self._orders, self._weights), self._weights, orders, self._orders)
+    def expecting(self, rows: Array, values: Array | None = None) -> OrderProcess:
+        other, warped = copy.copy(self), None if values is None else self.warp(values)
+        other._posterior = self._posterior.extended(rows, self._nugget, warped)
+        return other
 
 
 class Plateaus:
@@ -133,13 +138,13 @@ class Plateaus:
     def note(self, before: Array, after: Array, tied: bool) -> None:
         self._moves = np.vstack([[*_spans(before, after[None])[0], tied], self._moves[:REMEMBERED]])
 
-    def chance(self, before: Array, after: Array) -> Array | float:
-        """Of a tie, for each move: a mean over the like moves, which leans to 0 where they are few."""
+    def log_worth(self, before: Array, after: Array) -> Array | float:
+        """What each move is worth, given its chance of a tie: the mean over like moves, 0 if they are few."""
         if not self._moves[:, 2].any():
             return 0.0
         distances = np.abs(_spans(before, after)[:, None] - self._moves[:, :2]).sum(axis=2)
         weights = np.exp(-distances / SPAN_LENGTH - 2 * np.arange(len(self._moves)) / REMEMBERED)
-        return weights @ self._moves[:, 2] / (weights.sum(axis=1) + 0.5)
+        return DISTRUST * np.log1p(-weights @ self._moves[:, 2] / (weights.sum(axis=1) + PRIOR_MOVES))
 
 
 def _spans(before: Array, after: Array) -> Array:
@@ -160,22 +165,8 @@ def _basis(size: int) -> Array:
     return (basis / (np.linalg.norm(basis) or 1)).astype(np.float32)
 
 
-def _likeness(a: Orders, b: Orders, wanted: Weights) -> list[Array | float]:
-    def shared(ours: Array, theirs: Array) -> Array:
-        counts = np.zeros((len(ours), len(theirs)), dtype=np.int16)
-        for own, other in zip(ours.T, np.ascontiguousarray(theirs.T), strict=True):
-            counts += own[:, None] == other
-        return counts / ours.shape[1]
-
-    return [
-        a.features @ b.features.T,
-        a.precedences @ b.precedences.T if wanted.precedences else 0.0,
-        shared(a.successors, b.successors) if wanted.successors else 0.0,
-        shared(a.successors, b.predecessors) if wanted.predecessors else 0.0,
-    ]
-
-
-def _kernel(likeness: list[Array | float], weights: Weights, a: Orders, b: Orders) -> Array:
-    alike = sum(weight * each for weight, each in zip(weights, likeness, strict=True) if weight)
-    same, near = a.settings[:, None] == b.settings, np.exp((alike - 1) / LENGTH).astype(float)
-    return near + OFFSET if same.all() else np.where(same, near + OFFSET, (1 - OWN) * near)
+def _shared(ours: Array, theirs: Array) -> Array:
+    counts = np.zeros((len(ours), len(theirs)), dtype=np.int16)
+    for own, other in zip(ours.T, np.ascontiguousarray(theirs.T), strict=True):
+        counts += own[:, None] == other
+    return counts / ours.shape[1]

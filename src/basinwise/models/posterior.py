@@ -32,24 +32,21 @@ class Posterior:
         self.kernel, self.rows = kernel, rows
         self._constant = kernel.variance(rows).mean()  # leaves the overall level free
         self.whitener = self._whitener(self._covariance(rows, rows), errors)
-        self.condition(values)
-
-    def condition(self, values: Array) -> None:
-        """Take these as the values at the rows."""
         self._level = values.mean() if np.ptp(values) else values[0]
-        self.residuals = self.whitener @ (values - self._level)
-        self.weights = self.residuals @ self.whitener
-        self.amplitude = self.residuals @ self.residuals / max(1, len(values) - 1) or 1.0
+        self._adopt(self.whitener @ (values - self._level))
 
-    def expecting(self, rows: Array, errors: Array | float) -> Posterior:
-        """A copy with further rows, which have turned out as predicted until `condition` says otherwise."""
-        other, zeros, known = copy.copy(self), np.zeros(len(rows)), len(self.rows)
+    def extended(self, rows: Array, errors: Array | float, values: Array | None = None) -> Posterior:
+        """A copy that has seen further rows. Without `values`, they turn out as predicted."""
+        other, known = copy.copy(self), len(self.rows)
         explained = self._covariance(rows, self.rows) @ self.whitener.T
         corner = self._whitener(self._covariance(rows, rows) - explained @ explained.T, errors)
-        other.whitener = np.pad(self.whitener, (0, len(rows)))
+        other.rows, other.whitener = np.vstack([self.rows, rows]), np.zeros((known + len(rows),) * 2)
+        other.whitener[:known, :known] = self.whitener
         other.whitener[known:] = np.hstack([-corner @ explained @ self.whitener, corner])
-        other.rows = np.vstack([self.rows, rows])
-        other.residuals, other.weights = np.append(self.residuals, zeros), np.append(self.weights, zeros)
+        misses = np.zeros(len(rows)) if values is None else values - self._level - explained @ self.residuals
+        other._adopt(np.append(self.residuals, corner @ misses))
+        if values is None:  # predictions say nothing of the amplitude
+            other.amplitude = self.amplitude
         return other
 
     def mean(self, rows: Array) -> Array:
@@ -79,6 +76,10 @@ class Posterior:
     def pull(self) -> Array:
         """The derivative of `evidence` by each entry of the rows' covariance."""
         return (np.outer(self.weights / self.amplitude, self.weights) - self.whitener.T @ self.whitener) / 2
+
+    def _adopt(self, residuals: Array) -> None:
+        self.residuals, self.weights = residuals, residuals @ self.whitener
+        self.amplitude = residuals @ residuals / max(1, len(residuals) - 1) or 1.0
 
     def _covariance(self, left: Array, right: Array) -> Array:
         return self.kernel(left, right) + self._constant

@@ -91,10 +91,11 @@ class GaussianProcess:
         stretch = self._frame.stretch[along]
         return gradient * stretch, hessian * np.outer(stretch, stretch)
 
-    def expecting(self, points: Array) -> GaussianProcess:
-        """A copy that is as sure at these points as if they had turned out as predicted."""
-        other = copy.copy(self)
-        other._posterior = self._posterior.expecting(self._framed(points), self._nugget)
+    def expecting(self, points: Array, values: Array | None = None) -> GaussianProcess:
+        """A copy that takes these points to turn out so, or else as predicted. It needs no new fit."""
+        other, rows = copy.copy(self), self._framed(points)
+        warped = None if values is None else self.warp(values) - self._prior_mean(rows)
+        other._posterior = self._posterior.extended(rows, self._nugget, warped)
         return other
 
     def distances(self, points: Array, centre: Array) -> Array:

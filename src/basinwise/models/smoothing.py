@@ -9,6 +9,7 @@ import numpy as np
 from basinwise.models.priors import NOISY
 from basinwise.models.process import GaussianProcess
 from basinwise.models.repeats import Repeats
+from basinwise.models.warp import failures_as_worst
 from basinwise.space import Array, Space
 
 # Rows in a fit, whose cost is cubic in them.
@@ -34,7 +35,5 @@ class Smoother:
         self.batch = 1 + len(repeats.groups) // self._rows
         near = usable[np.argsort(distances, kind="stable")[: self._rows]]
         points, means, counts = repeats.batched(near, self.batch, self._rows)
-        finite = np.isfinite(means)
-        worst = means[finite].max() if finite.any() else 0.0
-        self.process.fit(points, np.minimum(means, worst), self._steps, counts)
+        self.process.fit(points, failures_as_worst(means), self._steps, counts)
         self._steps = 1

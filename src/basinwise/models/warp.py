@@ -11,6 +11,12 @@ FARTHEST = 1e12  # values further from the best than this many medians count ali
 NUDGE = 1e-4
 
 
+def failures_as_worst(values: Array) -> Array:
+    """For a model that has no other way to learn of failures."""
+    finite = values[values < np.inf]
+    return np.minimum(values, finite.max() if len(finite) else 0.0)
+
+
 class Warp:
     """Box and Cox's power of the gap to the best value: 1 changes only the units, 0 is the logarithm.
 

@@ -34,8 +34,8 @@ class Tie(ABC):
         """Rows that are spread evenly once snapped."""
 
     @abstractmethod
-    def neighbours(self, rng: np.random.Generator, row: Array, count: int) -> Array:
-        """Rows one random move away, not snapped."""
+    def neighbours(self, rng: np.random.Generator, rows: Array, reach: Array) -> Array:
+        """Each row after one random move, not snapped. `reach` sizes it, as a share of the longest."""
 
     @abstractmethod
     def moved(self, row: Array, index: int, number: float) -> Array:
@@ -56,16 +56,16 @@ class Block:
         loose = self.scales.unrounded(points[..., self.axes])
         return self.tie.snap(loose.reshape(-1, len(self.axes))).reshape(loose.shape)
 
-    def neighbours(self, rng: np.random.Generator, point: Array, count: int) -> Array:
-        """Points that differ from this one by a move within the block."""
-        return self._beside(point, self.tie.neighbours(rng, self.numbers(point), count))
+    def neighbours(self, rng: np.random.Generator, points: Array, reach: Array) -> Array:
+        """Each of a stack of points after one move within the block."""
+        return self._beside(points, self.tie.neighbours(rng, self.numbers(points), reach))
 
     def moved(self, point: Array, axis: int, place: float) -> Array:
         index = int(np.searchsorted(self.axes, axis))
         number = self.scales.numbers(np.full(len(self.axes), place))[index]
-        return self._beside(point, self.tie.moved(self.numbers(point), index, number)[None])[0]
+        return self._beside(point[None], self.tie.moved(self.numbers(point), index, number)[None])[0]
 
-    def _beside(self, point: Array, rows: Array) -> Array:
-        points = np.tile(point.astype(float), (len(rows), 1))
+    def _beside(self, points: Array, rows: Array) -> Array:
+        points = points.astype(float)
         points[:, self.axes] = self.scales.points(self.tie.snap(rows))
         return points

@@ -112,16 +112,16 @@ class Positions(Tie):
     def sample(self, rng: np.random.Generator, count: int) -> Array:
         return self.snap(rng.random((count, len(self._free))))
 
-    def neighbours(self, rng: np.random.Generator, row: Array, count: int) -> Array:
-        size, each, rows = len(row), np.arange(count), np.tile(row, (count, 1))
+    def neighbours(self, rng: np.random.Generator, rows: Array, reach: Array) -> Array:
+        (count, size), each, moved = rows.shape, np.arange(len(rows)), rows.copy()
         item = rng.integers(size, size=count)
         other = (item + 1 + rng.integers(max(1, size - 1), size=count)) % size
-        rows[each, item] = row[other] + np.sign(row[other] - row[item]) / 2
-        kind = rng.random(count)
-        rows[each, other] = np.where(kind < SWAPS, row[item], row[other])
-        low, high = np.sort([row[item], row[other]], axis=0)[:, :, None]
-        reversed_ = np.where((low <= row) & (row <= high), low + high - row, row)
-        return np.where(kind[:, None] < 1 - REVERSALS, rows, reversed_)
+        here, there, kind = rows[each, item], rows[each, other], rng.random(count)
+        moved[each, item] = there + np.sign(there - here) / 2
+        moved[each, other] = np.where(kind < SWAPS, here, there)
+        low, high = np.minimum(here, there)[:, None], np.maximum(here, there)[:, None]
+        reversed_ = np.where((low <= rows) & (rows <= high), low + high - rows, rows)
+        return np.where(kind[:, None] < 1 - REVERSALS, moved, reversed_)
 
     def moved(self, row: Array, index: int, number: float) -> Array:
         return np.where(np.arange(len(row)) == index, number + np.sign(number - row[index]) / 2, row)

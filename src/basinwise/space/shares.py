@@ -14,8 +14,6 @@ from basinwise.space.blocks import Tie
 
 FINEST = 1e10  # grains in the total, at least, if a share has no step; a spreadsheet keeps all their digits
 MOST_SUMS = 1_000_000  # that are tabulated where steps differ
-MOST_MOVED = 0.5  # of the total, from one share to another in a move
-LEAST_MOVED = 0.005
 
 
 class Shares(Tie):
@@ -94,14 +92,13 @@ class Shares(Tie):
             weights * self._spare if self._spare <= excess else self._room - weights * excess
         )
 
-    def neighbours(self, rng: np.random.Generator, row: Array, count: int) -> Array:
+    def neighbours(self, rng: np.random.Generator, rows: Array, reach: Array) -> Array:
         """One share gives to another."""
-        each, grains = np.arange(count), np.tile(row * self._per_unit - self._low, (count, 1))
+        each, grains = np.arange(len(rows)), rows * self._per_unit - self._low
         giver = (rng.random(grains.shape) * (grains > 0.5)).argmax(axis=1)
-        able = (grains < self._room - 0.5) & (np.arange(len(row)) != giver[:, None])
+        able = (grains < self._room - 0.5) & (np.arange(len(self._low)) != giver[:, None])
         taker = (rng.random(grains.shape) * able).argmax(axis=1)
-        amount = self._spare * LEAST_MOVED * (MOST_MOVED / LEAST_MOVED) ** rng.random(count)
-        amount = np.maximum(amount, np.lcm(*self._step[[giver, taker]].astype(np.int64)))
+        amount = np.maximum(self._spare * reach, np.lcm(*self._step[[giver, taker]].astype(np.int64)))
         amount = np.minimum(amount, np.minimum(grains[each, giver], (self._room - grains)[each, taker]))
         grains[each, giver] -= amount
         grains[each, taker] += amount

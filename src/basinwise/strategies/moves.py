@@ -11,14 +11,23 @@ SWAP_TRIES = 25  # partners that are tried for a move which a constraint forbids
 def mutated(
     space: Space, rng: np.random.Generator, points: Array, where: Array, spread: Array | float
 ) -> Array:
-    """Snapped points with the coordinates in `where` moved.
+    """Snapped neighbours of a point or a stack of them, in which the coordinates in `where` have moved.
 
     A float takes a normal step of deviation `spread`. So does an integer, but it moves at least one level.
-    A bit flips, and a choice takes another option.
+    A bit flips, and a choice takes another option. An order or a mixture makes one move of its own.
     """
-    if space.bits.all():
+    if space.bits.all() and not space.layout.conditional:
         return np.where(where, 1 - points, points)
-    steps = spread * rng.standard_normal(points.shape)
+    steps, free = spread * rng.standard_normal(points.shape), where & ~space.tied
+    moved = np.where(free, _stepped(space, rng, points, steps), points) if free.any() else points
+    for block in space.blocks:
+        if (due := where[..., block.axes].any(axis=-1, keepdims=True)).any():
+            others = block.neighbours(rng, np.atleast_2d(moved), np.abs(steps[..., block.axes[0]]))
+            moved = np.where(due, others.reshape(moved.shape), moved)
+    return space.snap(moved) if free.any() or space.layout.conditional else moved
+
+
+def _stepped(space: Space, rng: np.random.Generator, points: Array, steps: Array) -> Array:
     moved = reflected(space, points + steps)
     if not space.floats.all():
         levels = np.maximum(space.levels, 2)
@@ -29,7 +38,7 @@ def mutated(
         ahead, back = (space.axes.shifted(points, sign * np.sign(steps)) for sign in (1, -1))
         stayed = space.integers & (space.axes.shifted(moved, 0) == here)
         moved = np.where(stayed, np.where(ahead == here, back, ahead), moved)
-    return space.snap(np.where(where, moved, points))
+    return moved
 
 
 def allowed_move(task: Task, point: Array, axis: int, partners: Array) -> Array | None:

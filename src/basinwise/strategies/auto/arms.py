@@ -8,15 +8,14 @@ from typing import ClassVar
 from basinwise.strategies import blocks
 from basinwise.strategies.auto.scheduler import Arm, Scheduler
 from basinwise.strategies.protocol import Search, Task
-from basinwise.strategies.searches import screening
+from basinwise.strategies.searches import guided, screening
 from basinwise.strategies.searches.bayesian import BayesianOptimisation
 from basinwise.strategies.searches.continuous.boundary import BoundaryWatch
 from basinwise.strategies.searches.continuous.multistart import Multistart
-from basinwise.strategies.searches.discrete import guided, plateau, thompson
+from basinwise.strategies.searches.discrete import plateau, thompson
 from basinwise.strategies.searches.discrete.annealing import Annealing, least_cooling
 from basinwise.strategies.searches.evolution import evolve
 from basinwise.strategies.searches.noisy.search import NoisySearch
-from basinwise.strategies.searches.orders import OrderSearch
 
 # A block leads if the other variables are at most this share of all, or if it has so many that a Gaussian
 # process of the whole space would learn them slowly.
@@ -26,6 +25,7 @@ SIDELINE = 0.25  # the share of a search that is kept only in case the others ar
 LEAST_PATIENCE = 10  # evaluations, which matters for few variables
 MODELLED = 100  # evaluations, at least, before a search without a model can match one with
 # In evaluations a variable:
+GUIDED_PATIENCE = 4  # room for a few descents among bits
 DESCENT_PATIENCE = 30  # a descent ends by its own rules, unless it creeps
 POLISH_PATIENCE, POLISH_DELAY = 2, 10  # its probes; and the most that a short run goes without one
 EVOLUTION_DELAY, EVOLUTION_PATIENCE = 40, 25  # with fewer, it has not adapted before its turn ends
@@ -47,13 +47,15 @@ class Auto:
         if task.history.losses.shape[1] > 1 or forecast:
             return BayesianOptimisation(task)
         if task.space.orders.all() and not task.related:
-            return OrderSearch(task)
+            return guided.among_orders(task)
         return Scheduler(task, self._noisy_arms if task.noisy else self.arms)
 
     def arms(self, task: Task) -> list[Arm]:
         """The searches for exact values, in the order of their first turns."""
         census = _Census(task)
-        orders = [Arm("orders", OrderSearch, LEAST_PATIENCE + 2 * census.items, share=2)] * bool(census.items)
+        orders = [Arm("orders", guided.among_orders, LEAST_PATIENCE + 2 * census.items, share=2)] * bool(
+            census.items
+        )
         model = [Arm("bayesian", BayesianOptimisation, LEAST_PATIENCE + min(census.size, MANY))]
         model *= census.model_leads
         return [
@@ -104,7 +106,7 @@ def _on_bits(task: Task, census: _Census) -> list[Arm]:
     bits = census.bits
     flat_patience = min(max(plateau.PATIENCE_A_BIT * bits, plateau.LEAST_PATIENCE), task.remaining // 4)
     trend_patience = max(thompson.PATIENCE_A_BIT * bits, thompson.LEAST_PATIENCE)
-    model = Arm("guided", guided.Guided, LEAST_PATIENCE + guided.PATIENCE_A_BIT * bits, share=2)
+    model = Arm("guided", guided.among_bits, LEAST_PATIENCE + GUIDED_PATIENCE * bits, share=2)
     if task.history.revealed and task.space.size <= guided.MOST_BITS:  # only this one models a limit's margin
         model = Arm("bayesian", BayesianOptimisation, LEAST_PATIENCE + bits / 2)
     return [

@@ -7,7 +7,7 @@ from collections.abc import Callable
 import numpy as np
 
 from basinwise.space import Array
-from basinwise.strategies.moves import some_coordinates
+from basinwise.strategies.moves import mutated, some_coordinates
 from basinwise.strategies.protocol import Task
 from basinwise.strategies.searches.bayesian.observations import Observations
 
@@ -107,4 +107,7 @@ class Candidates:
         stepped = np.where((chances < TO_BOUNDS) & self._bounded[axes], steps > 0, stepped)
         other = (here + level / 2 + (1 - level) * rng.random(len(rows))) % 1
         rest[rows, axes] = np.where(self._unordered[axes], other, stepped)
-        return np.vstack([points, *(each.neighbours(rng, parents[0], BROOD // 4) for each in space.blocks)])
+        if space.blocks:
+            leaders, spreads = parents[[0] * (BROOD // 4)], np.geomspace(FINEST, WIDEST, BROOD // 4)[:, None]
+            points = np.vstack([points, mutated(space, rng, leaders, space.tied, spreads)])
+        return points

@@ -11,18 +11,19 @@ from collections import deque
 
 import numpy as np
 
-from basinwise.models.gaps import Gaps
 from basinwise.models.ridge import Ridge
+from basinwise.models.warp import Warp, failures_as_worst
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task, Until
 from basinwise.strategies.searches.discrete.cube import Cube, first_points, first_ties
-from basinwise.strategies.searches.discrete.guided import MOST_BITS
+from basinwise.strategies.searches.guided import MOST_BITS
 
 PATIENCE_A_BIT, LEAST_PATIENCE = 0.6, 25  # rounding may long keep it from a better value
 ROWS = 300  # the latest points, which the model sees
 LEAST_DRAWS, ROWS_PER_DRAW = 3, 15  # from one fit, which spreads its cost
 SPREAD = 0.7  # of the posterior's: a narrower one gains sooner
 WIDER, NARROWER, WIDEST = 1.3, 0.95, 2.0  # the spread grows while the draws repeat known points
+OUTLIER = 2  # gaps to the best value beyond so many medians count by their logarithm
 WORTHWHILE = 0.3  # evaluations a bit, after which a sweep gains faster on a smooth function
 
 
@@ -69,8 +70,8 @@ class ThompsonSampling:
             self._values.append(value)
 
     def _draw(self) -> list[Array]:
-        values = np.array(self._values)
+        values = failures_as_worst(np.array(self._values))
         spreads = np.full(LEAST_DRAWS + len(values) // ROWS_PER_DRAW, self._spread)
         spreads[-1] = 0  # the likeliest bottom, which the other draws only circle
-        model = Ridge(np.where(self._bits, np.float32(1), np.float32(-1)), Gaps(values)(values))
+        model = Ridge(np.where(self._bits, np.float32(1), np.float32(-1)), Warp(values, 0, OUTLIER)(values))
         return list(model.draws(spreads, self._task.rng) < 0)
