@@ -116,7 +116,7 @@ class Positions(Tie):
         (count, size), each, moved = rows.shape, np.arange(len(rows)), rows.copy()
         item = rng.integers(size, size=count)
         other = (item + 1 + rng.integers(max(1, size - 1), size=count)) % size
-        here, there, kind = rows[each, item], rows[each, other], rng.random(count)
+        here, there, kind = rows[each, item], rows[each, other], rng.random(len(rows))
         moved[each, item] = there + np.sign(there - here) / 2
         moved[each, other] = np.where(kind < SWAPS, here, there)
         low, high = np.minimum(here, there)[:, None], np.maximum(here, there)[:, None]
