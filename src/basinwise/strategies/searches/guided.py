@@ -31,6 +31,7 @@ FIRST_POINTS = 10  # random ones, so that the model sees the trend over the whol
 WINDOW = 200  # the latest points, which the model knows
 ROWS_A_STEP = 10  # a fit serves one step for so many rows, which spreads its cost
 ROUNDS, BROOD = 2, 80  # moves in a row that make one step, and the neighbours scored for each
+TOLL = 0.5  # off the log of a promise for each further move, since the doubt grows with distance alone
 OPTIMISM = 1.25  # times the model's deviations, which rest on too smooth a view
 TEMPERATURE = 0.05  # of the latest values' usual gap to the best: a descent may cross the smallest ridges
 PATIENCE, LEAST_PATIENCE = 0.5, 10  # steps without a gain that end a descent: for each neighbour, at least
@@ -110,8 +111,8 @@ class GuidedSearch:
         task, pending = self._task, self._task.pending()
         out, promise = set(map(key_of, pending)), self._belief.promise(self._value, pending)
         chosen, most, parent = None, -math.inf, self._point
-        for _ in range(ROUNDS):
-            scores = promise(candidates := self._neighbours(parent))
+        for moves in range(ROUNDS):
+            scores = promise(candidates := self._neighbours(parent)) - TOLL * moves
             if plateaus := self._neighbourhood.plateaus:
                 scores += plateaus.log_worth(self._point, candidates)
             for index in np.argsort(-scores)[: np.count_nonzero(scores > most)]:
