@@ -1,42 +1,69 @@
 """A Bayesian polynomial of degree four through a centre, which learns what kind of terms the function has.
 
-The slope is free. Every other term has a prior variance, shared by its family: all products of one degree, or
-that power of single variables. Each fit moves those variances a step towards their restricted maximum
-likelihood (Patterson and Thompson, "Recovery of Inter-Block Information when Block Sizes are Unequal", 1971).
-So a quadratic, a sum of separate effects or a rough function shows by how well it predicts, with no exact
-test. With the products of degree two alone, this is Powell's model of least Frobenius norm.
+The slope is free. Every other term has a prior variance, shared by its family. Each fit moves those variances
+a step towards their restricted maximum likelihood (Patterson and Thompson, "Recovery of Inter-Block
+Information when Block Sizes are Unequal", 1971), and weighs structures in which whole families are absent
+(MacKay, "Bayesian Interpolation", 1992). So a quadratic or a chain of variables shows by how well it
+predicts, with no exact test. With only the products of degree two, it is Powell's least Frobenius norm model.
 """
 
 from __future__ import annotations
 
+import copy
 import math
+from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
 from basinwise.models.power import Power, likeliest_power
 from basinwise.models.quadratic import Quadratic, eigh
+from basinwise.models.regression import JITTER, Regression
+from basinwise.models.terms import ALL, FAMILIES, REST, Terms
 from basinwise.space import Array
 
-DEGREES = np.array([2, 3, 4])
-# Prior variances at the distance of the near points. They were tuned on CUTEst, BBOB and applied problems.
-PRODUCTS = (1, 0.08, 0.012)  # of each degree
-SINGLES = (2.5, 0.4, 0.025)
-REMAINDER = 1e-4  # of whatever else the model misses, which grows as the cube of the distance
-ROUND = 4  # of a curvature that is the same in every direction, which the metric makes likely
-OUTLYING = 2e-8  # of a value, in proportion to its own size: a penalty must not bend the model
+
+class Structure(NamedTuple):
+    """Has the families of terms up to this band and degree."""
+
+    band: float
+    degree: float
+    penalty: float  # nats of evidence that it needs
+
+
+STRUCTURES = (
+    Structure(ALL, REST, 0),
+    Structure(ALL, 4, 3),
+    Structure(ALL, 2, 3),
+    Structure(2, 2, 4),
+    Structure(1, REST, 2),
+    Structure(1, 4, 3),
+    Structure(1, 2, 3),
+    Structure(0, 4, 3),
+)
+NATS_A_FIT, LONGEST_WAIT = 8, 20  # a structure that is far behind sits out a fit for each so many nats
+OUTLYING = 2e-8  # the variance of a value, beside its own square: a penalty must not bend the model
 # The logarithm of a variance moves by at most STRIDE a fit. Its prior pulls it back by PULL a unit, but no
-# harder beyond so many, so that an exact quadratic can switch the other families off.
+# harder beyond so many, so that a family can fade out.
 STRIDE, PULL, HEAVY_TAILS = 3, 0.2, 10
 DAMPING = 0.25  # degrees of freedom, so that a family which explains next to nothing does not swing
-JITTER = 1e-11  # keeps the covariance positive definite
 FARTHEST, LARGEST = 1e8, 1e50  # distances and bends, beside the typical ones, so that powers stay finite
+SECANT, LEAST_SECANT = 0.05, 0.005  # the doubt about a slope is taken over this share of a step, or length
 
 
 class Polynomial:
-    def __init__(self) -> None:
-        self.logs, self.power = np.zeros(7), Power()  # the variances' departures from their priors
+    """To save time, a structure that has lost sits out `least_wait` fits."""
+
+    def __init__(self, least_wait: int = 0) -> None:
+        self.power, self.structure = Power(), STRUCTURES[0]
         self.cost = math.inf  # of the last fit: minus the logarithm of its likelihood
+        self._logs = np.zeros(len(FAMILIES))  # the variances' departures from their priors
+        self._least_wait, self._waits = least_wait, dict.fromkeys(STRUCTURES, 0.0)
+
+    def reconsidered(self) -> Polynomial:
+        """A copy for other coordinates, in which any structure may hold."""
+        other = copy.copy(self)
+        other._waits = dict.fromkeys(STRUCTURES, 0.0)
+        return other
 
     def fit(self, steps: Array, rises: Array, value: float | None, axes: Array) -> None:
         """`steps` from the centre come nearest first, and `steps @ axes` are their parts along the variables.
@@ -44,101 +71,81 @@ class Polynomial:
         `rises` are above the centre's `value`. If that is None, no power of them is fitted.
         """
         (count, size), lengths = steps.shape, np.linalg.norm(steps, axis=1)
-        self._reach, self._axes, free = lengths[min(count - 1, size)], axes, count - size
-        self._rows = rows = steps / np.maximum(self._reach, lengths / FARTHEST)[:, None]
-        self._squares, self._singles = np.vecdot(rows, rows), _powers(rows @ axes)
-        self._variances = variances = np.array([*PRODUCTS, *SINGLES, REMAINDER]) * np.exp(self.logs)
-        near = np.vecdot(self._singles, self._singles) / self._squares ** DEGREES[:, None]
-        variances[3:6] /= near[:, : 2 * size].mean(axis=1)
-        bends = np.minimum(np.abs(rises), np.abs(self.power(rises))) / self._squares
+        self._reach = lengths[min(count - 1, size)]
+        self._terms = terms = Terms(steps / np.maximum(self._reach, lengths / FARTHEST)[:, None], axes)
+        bends = np.minimum(np.abs(rises), np.abs(self.power(rises))) / terms.squares
         unit = np.sort(bends)[count // 2] or 1.0
-        outlying = OUTLYING * (np.minimum(bends, LARGEST * unit) / unit * self._squares) ** 2
-        families, remainders = self._families(rows), self._squares**3
-        to_slope, to_misfit = self._solve(
-            self._summed(families, self._squares), variances[6] * remainders + outlying
-        )
 
-        self.power = Power() if value is None else likeliest_power(value, rises, to_misfit, free)
-        values = self.power(rises).clip(-(LARGEST**2) * unit, LARGEST**2 * unit) / unit
-        misfits = to_misfit @ values
-        amplitude, duals = misfits @ misfits / free + 1e-300, misfits @ to_misfit
-        self._duals, self._slope = unit * duals, unit * (to_slope @ values)
-        self._deviation = unit * math.sqrt(amplitude)
-        self.cost += free * (math.log(unit) + math.log(amplitude) / 2)
-        if free > 2:
-            # Each family should explain as much as the fit expects it to (MacKay's fixed point).
-            found, expected = (
-                variances * np.append(families.reshape(6, -1) @ each.ravel(), remainders @ each.diagonal())
-                for each in (np.outer(duals / amplitude, duals), to_misfit.T @ to_misfit)
-            )
-            pull = PULL * HEAVY_TAILS * np.tanh(self.logs / HEAVY_TAILS)
-            sides = np.maximum([found, expected], 0) + np.maximum([-pull, pull], 0) + DAMPING
-            moves = np.clip(np.log(sides[0] / sides[1]), -STRIDE, STRIDE)
-            self.logs = np.clip(self.logs + moves, math.log(JITTER), -math.log(JITTER) / 2)
+        def scaled(power: Power) -> Array:
+            return power(rises).clip(-(LARGEST**2) * unit, LARGEST**2 * unit) / unit
+
+        # A power that suits the general structure may hide an exact one.
+        self._choose_structure(
+            OUTLYING * (np.minimum(bends, LARGEST * unit) / unit * terms.squares) ** 2,
+            np.column_stack([scaled(Power()), scaled(self.power)]),
+            np.array([0, 1 - (count - size) * self.power.log_slope(rises)]),
+        )
+        regression = self._regression
+        self.power = Power() if value is None else likeliest_power(value, rises, regression)
+        values = scaled(self.power)
+        misfits = regression.to_misfit @ values
+        deviation = math.sqrt(misfits @ misfits / regression.free + 1e-300)
+        self._duals, self._slope = unit * misfits @ regression.to_misfit, unit * regression.to_slope @ values
+        self._deviation = unit * deviation
+        self.cost = float(regression.cost(values)) + regression.free * math.log(unit)
+        if regression.free > 2:
+            self._learn(misfits / deviation @ regression.to_misfit)
 
     def quadratic(self) -> Quadratic:
         """The mean to second order about the centre."""
-        products, singles = self._variances[[0, 3]]
-        halves = products * (self._rows.T * self._duals) @ self._rows
-        halves += singles * (self._axes * (self._duals @ self._singles[0])) @ self._axes.T
-        halves.flat[:: len(halves) + 1] += ROUND * self._duals @ self._squares
-        return Quadratic(self._slope / self._reach, 2 * halves / self._reach**2)
+        hessian = self._terms.hessian(self._variances, self._duals)
+        return Quadratic(self._slope / self._reach, hessian / self._reach**2)
 
     def predict(self, steps: Array) -> tuple[Array, Array]:
         """The mean rise at each step, and its deviation. Both are after `power`."""
-        rows, variances = steps / self._reach, self._variances
-        squares, singles = np.vecdot(rows, rows), _powers(rows @ self._axes)
-        covariance = self._summed(self._families(rows), squares)
-        prior = variances @ np.vstack([_powers(squares), np.vecdot(singles, singles), squares**3])
-        left = prior + ROUND * squares**2 - self._explained(rows, covariance).diagonal()
-        deviations = self._deviation * np.sqrt(np.maximum(left, JITTER**1.5 * prior))
-        return rows @ self._slope + covariance @ self._duals, deviations
+        means, prior, posterior = self._jointly(rows := steps / self._reach)
+        variances = posterior.diagonal() + self._terms.rest(self._variances, rows)
+        return means, self._deviation * np.sqrt(np.maximum(variances, JITTER**1.5 * prior.diagonal()))
 
     def doubts(self, step: Array) -> tuple[Array, Array]:
         """The variances of the slope at a step, in ascending order and any unit, and their directions."""
-        row, products, singles = (
-            step / self._reach,
-            self._variances[:3] * DEGREES,
-            self._variances[3:6] * DEGREES,
+        differences = np.vstack([np.eye(len(step)), -np.eye(len(step))])
+        around = step + max(SECANT * math.sqrt(step @ step), LEAST_SECANT) * differences
+        return eigh(differences.T @ self._jointly(around / self._reach)[2] @ differences)
+
+    def _jointly(self, rows: Array) -> tuple[Array, Array, Array]:
+        """The means at some rows, and their covariance before the data and after."""
+        prior, with_data = self._terms.covariances(self._variances, rows)
+        means = rows @ self._slope + with_data @ self._duals
+        return means, prior, prior - self._regression.explained(rows, with_data)
+
+    def _choose_structure(self, errors: Array, values: Array, penalties: Array) -> None:
+        """The likeliest, for any column of the values. Only one with a rest allows for their `errors`."""
+        terms, variances, fits = self._terms, self._terms.priors * np.exp(self._logs), {}
+        for structure in STRUCTURES:
+            distinct = structure.band == ALL or structure.band < terms.size - 1
+            if structure == STRUCTURES[0] or (distinct and self._waits[structure] < 1):
+                kept = variances * (structure[:2] >= FAMILIES).all(axis=1)
+                covariance = terms.covariance(kept)
+                covariance.flat[:: len(errors) + 1] += errors * (
+                    1 if structure.degree == REST else JITTER / 10
+                )
+                regression = Regression(terms.rows, covariance)
+                cost = (regression.cost(values) + penalties).min() + structure.penalty
+                fits[structure] = cost if math.isfinite(cost) else math.inf, kept, regression
+        self.structure = min(fits, key=lambda each: fits[each][0])
+        least, self._variances, self._regression = fits[self.structure]
+        self._waits = {structure: wait - 1 for structure, wait in self._waits.items()}
+        for structure, (cost, *_) in fits.items():
+            if cost > least:
+                self._waits[structure] = min((cost - least) / NATS_A_FIT + self._least_wait, LONGEST_WAIT)
+
+    def _learn(self, duals: Array) -> None:
+        """Each family should explain as much as the fit expects it to (MacKay's fixed point)."""
+        found, expected = (
+            self._variances * self._terms.weights(each) for each in (duals[None], self._regression.to_misfit)
         )
-        along = (row @ self._axes) ** (DEGREES[:, None] - 1)
-        square, identity = row @ row, np.eye(len(row))
-        prior = products @ square ** (DEGREES - 1) * identity
-        prior += (4 * ROUND + products @ ((DEGREES - 1) * square ** (DEGREES - 2))) * np.outer(row, row)
-        prior += (self._axes * (singles * DEGREES @ along**2)) @ self._axes.T
-        covariance = self._rows.T * (products @ (self._rows @ row) ** (DEGREES[:, None] - 1))
-        covariance += self._axes @ np.einsum("d,di,dni->in", singles, along, self._singles)
-        return eigh(prior - self._explained(identity, covariance + np.outer(2 * ROUND * row, self._squares)))
-
-    def _solve(self, covariance: Array, errors: Array) -> tuple[Array, Array]:
-        """Generalised least squares: the matrices that take values to the slope, and to whitened misfits."""
-        covariance.flat[:: len(errors) + 1] += JITTER * covariance.diagonal() + errors
-        scales = covariance.diagonal() ** -0.5  # far points have far larger variances
-        factor = lapack.dpotrf(covariance * scales * scales[:, None], lower=True)[0]
-        self._whitener = lapack.dtrtri(factor, lower=True)[0] * scales
-        self._linear = self._whitener @ self._rows
-        normal = self._linear.T @ self._linear
-        normal.flat[:: len(normal) + 1] += 1e-14 * normal.trace()
-        self._slope_covariance = np.linalg.inv(normal)
-        self.cost = np.linalg.slogdet(normal)[1] / 2 - np.log(np.abs(self._whitener.diagonal())).sum()
-        to_slope = self._slope_covariance @ self._linear.T @ self._whitener
-        return to_slope, self._whitener - self._linear @ to_slope
-
-    def _families(self, rows: Array) -> Array:
-        """The covariances of some rows with the data, for a unit variance of each family of terms."""
-        return np.concatenate([_powers(rows @ self._rows.T), _powers(rows @ self._axes) @ self._singles.mT])
-
-    def _summed(self, families: Array, squares: Array) -> Array:
-        summed = (self._variances[:6] @ families.reshape(6, -1)).reshape(families.shape[1:])
-        return summed + np.outer(ROUND * squares, self._squares)
-
-    def _explained(self, rows: Array, covariance: Array) -> Array:
-        """What the data take off a prior covariance, less the doubt about the free slope."""
-        whitened = covariance @ self._whitener.T
-        left = rows - whitened @ self._linear
-        return whitened @ whitened.T - left @ self._slope_covariance @ left.T
-
-
-def _powers(array: Array) -> Array:
-    square = array * array
-    return np.array([square, square * array, square * square])
+        pull = PULL * HEAVY_TAILS * np.tanh(self._logs / HEAVY_TAILS)
+        sides = np.maximum([found, expected], 0) + np.maximum([-pull, pull], 0) + DAMPING
+        moves = np.clip(np.log(sides[0] / sides[1]), -STRIDE, STRIDE)
+        self._logs = np.clip(self._logs + moves, math.log(JITTER), -math.log(JITTER) / 2)

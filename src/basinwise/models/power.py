@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from basinwise.models.regression import Regression
 from basinwise.space import Array
 
 # In units of the typical rise. The first rate gives an exponential, and one more gives a power of the value.
@@ -33,13 +34,19 @@ class Power(NamedTuple):
     def __call__(self, rises: Array | float) -> Array:
         if not self.rate:
             return np.asarray(rises)
-        logs = np.log1p(np.clip(rises, -0.999 / self.rate, 1e30 / self.rate) * self.rate)
-        return np.expm1(np.minimum(self.exponent * logs, HIGHEST)) / (self.exponent * self.rate)
+        return np.expm1(np.minimum(self.exponent * self._logs(rises), HIGHEST)) / (self.exponent * self.rate)
+
+    def log_slope(self, rises: Array) -> float:
+        """The mean logarithm of its slope, which puts likelihoods under different powers on one scale."""
+        return float((self.exponent - 1) * self._logs(rises).mean()) if self.rate else 0.0
+
+    def _logs(self, rises: Array | float) -> Array:
+        return np.log1p(np.clip(rises, -0.999 / self.rate, 1e30 / self.rate) * self.rate)
 
 
-def likeliest_power(value: float, rises: Array, to_misfit: Array, free: int) -> Power:
-    """`to_misfit` takes rises above `value` to a model's misfits, which have `free` degrees of freedom."""
-    typical = float(np.sort(rises)[len(rises) // 2])
+def likeliest_power(value: float, rises: Array, regression: Regression) -> Power:
+    """Of the rises above `value`, under a model of them."""
+    typical, free = float(np.sort(rises)[len(rises) // 2]), regression.free
     if 3 * free <= len(rises) or rises.min() < 0 or not 1e-250 < typical < 1e250:
         return Power()
     rates = np.array([*RATES, np.clip(typical / max(abs(value), 1e-9 * typical), RATES[0], None)])
@@ -48,8 +55,8 @@ def likeliest_power(value: float, rises: Array, to_misfit: Array, free: int) -> 
     for zoom in range(ZOOMS):
         exponents = 1 + 1e-9 + tried / np.log1p(rates)
         values = np.expm1(np.minimum(exponents * logs, HIGHEST)) / (exponents * rates)
-        misfits = ((to_misfit @ values.reshape(len(rises), -1)) ** 2).sum(axis=0).reshape(tried.shape)
-        costs = free * (np.log(misfits + 1e-300) / 2 - (exponents - 1) * logs.mean(axis=0))
+        costs = regression.cost(values.reshape(len(rises), -1)).reshape(tried.shape)
+        costs -= free * (exponents - 1) * logs.mean(axis=0)
         plain = plain if zoom else costs[0, 0]
         costs += 1 + free * EVIDENCE + np.abs(tried) / 2
         costs[(exponents < 0) | (tried == 0) | ((exponents - 1) * logs.max(axis=0) > STEEPEST)] = np.inf

@@ -1,7 +1,8 @@
 """A function of one variable, known at a few places: where its minimum is, and where a lower one could hide.
 
 Parabolas refine the dips. Between them, the least curvature that would reach below the best value says which
-gap to try (Baudiš and Pošík, "Global Line Search Algorithm Hybridized with Quadratic Interpolation").
+gap to try (Baudiš and Pošík, "Global Line Search Algorithm Hybridized with Quadratic Interpolation and Its
+Extension to Separable Functions", 2015).
 """
 
 import bisect
@@ -66,9 +67,12 @@ class Profile:
     def refinement(self) -> Guess:
         """The bottom of the most promising dip, with the gain expected there."""
         heights, last = self.heights, len(self.places) - 1
+        if last == 1:  # further downhill; or halfway, if a bound is in the way
+            place = min(max(3 * self.best - sum(self.places), self._lower), self._upper)
+            return Guess(max(heights), sum(self.places) / 2 if abs(place - self.best) < RESOLUTION else place)
         dips = (i for i, here in enumerate(heights) if here <= min(heights[max(i - 1, 0) : i + 2]))
         inner = (i for i in dips if 0 < i < last or heights[i] == 0)
-        return max([NO_GUESS, *(self._bottom(i) for i in inner)]) if last >= 2 else NO_GUESS
+        return max([NO_GUESS, *(self._bottom(i) for i in inner)]) if last else NO_GUESS
 
     def exploration(self, bump: float) -> float | None:
         """A place in the likeliest gap, given the height of the bumps to expect."""

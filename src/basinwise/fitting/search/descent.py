@@ -10,12 +10,13 @@ import numpy as np
 from basinwise.fitting.models import ResidualModel
 from basinwise.fitting.search import noise, probes
 from basinwise.fitting.search.optimum import Optimum
-from basinwise.fitting.search.region import POOR, Region
+from basinwise.fitting.search.region import Region
 from basinwise.fitting.search.steps import Move, doubts, roughness
 from basinwise.fitting.search.vicinity import Vicinity
 from basinwise.space import Array
 from basinwise.strategies.protocol import Step, Task
 
+FAILED = 0.1  # a step that gains no more than this share of its promise counts as a failure
 TOLERANCE = 1e-8  # of the loss
 EXACT = 1e-28  # a loss below this share of the squared slopes is rounding
 STALLED = 1e-3  # a gain, in units of chi-square, that no user would wait a window for
@@ -114,8 +115,8 @@ class Descent(Optimum):
         found = observations.value(observations.row_of(point))
         expected, blur = value + self.vicinity.prior.noise, self._blur(value)  # noise adds to the loss
         ratio = (expected - found + blur) / (move.gain + blur)
-        self._failures = self._failures + 1 if ratio <= POOR else 0
-        self._region.learn(self._last, ratio, found > 10 * expected)
+        self._failures = self._failures + 1 if ratio <= FAILED else 0
+        self._region.learn(self._last, ratio)
         if self.vicinity.noisy and found < math.inf:
             self._region.radius = max(self._region.radius, 0.3 * model.shortest)
 

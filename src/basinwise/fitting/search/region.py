@@ -7,20 +7,21 @@ import math
 import numpy as np
 
 from basinwise.fitting.models import ResidualModel
-from basinwise.fitting.search.steps import Move, Walls, lowest
+from basinwise.fitting.search.steps import Move, lowest
 from basinwise.fitting.search.vicinity import Vicinity, magnitudes
-from basinwise.models.edge import wall_between
+from basinwise.models.radius import MISS, POOR, resizing
+from basinwise.models.walls import Walls, wall_between
 from basinwise.space import Array
 from basinwise.strategies.protocol import Task
+from basinwise.strategies.searches.continuous.hyperplanes import Hyperplanes
 
 RADIUS = 0.6  # at first, in lengths along each axis
 DARING = 5.0  # the squared error in the residuals that a step may risk, beside the loss
-GOOD, POOR = 0.5, 0.1  # shares of the gain that the model promised
-GROWTH, EASING, RETREAT = 2.3, 0.8, 0.5
+# A region far larger than its steps bounds nothing. So it falls to so many times the length of a step that
+# gained, and below that of one that lost, but at once to no less than this share of itself.
+SPAN, COLLAPSE = 2.5, 0.2
 TOWARDS_ZERO = 0.9  # of its size, a parameter may move in one step: models often break where a sign changes
 NEAR_ZERO = 0.1  # of its first length, from where it may cross
-MOST_CUTS = 8
-BISECTIONS = 30
 
 
 class Region:
@@ -29,6 +30,7 @@ class Region:
     def __init__(self, task: Task, vicinity: Vicinity, caution: float) -> None:
         self._task, self._vicinity, self._caution = task, vicinity, caution
         self.radius = RADIUS / caution * math.sqrt(vicinity.size)
+        self._rules = Hyperplanes(task, vicinity.free)
 
     @property
     def reach(self) -> Array:
@@ -47,14 +49,10 @@ class Region:
             move = self._lowest(model, walls)
         return move
 
-    def learn(self, length: float, ratio: float, disaster: bool) -> None:
-        """A poor step shrinks the region only a little, since the model learns most from just those."""
-        if ratio > GOOD:
-            self.radius = max(EASING * self.radius, GROWTH * length)
-        elif ratio > POOR:
-            self.radius = max(RETREAT * self.radius, length)
-        else:
-            self.radius = RETREAT * length if disaster else max(EASING * length, 0.2 * self.radius)
+    def learn(self, length: float, ratio: float) -> None:
+        """From a step of this length, which gained this share of what the model promised."""
+        most = max((SPAN if ratio > POOR else MISS) * length, COLLAPSE * self.radius)
+        self.radius = min(self.radius * resizing(length / self.radius, ratio), most)
 
     def inside(self, step: Array, origin: Array) -> Array:
         """From the origin, the step or else its opposite, whichever keeps more within the walls."""
@@ -66,9 +64,9 @@ class Region:
         for each in both[np.argsort(excess, kind="stable")]:
             if self._allows(each):
                 return each
-        if (anchor := self._anchor(self.length(both[0]))) is None:
-            return both[0]
-        return anchor + self._share_allowed(anchor, both[0]) * (both[0] - anchor)
+        radii = self.length(both[0]) * vicinity.units
+        self._rules.move(vicinity.centre, radii)
+        return radii * self._rules.pulled(both[0] / radii)
 
     def _lowest(self, model: ResidualModel, walls: Walls) -> Move:
         vicinity, loss = self._vicinity, self._vicinity.observations.loss
@@ -82,55 +80,27 @@ class Region:
         return max(moves, key=lambda each: (self._allows(each.step), each.gain))
 
     def _within_rules(self, model: ResidualModel, walls: Walls) -> Move:
-        """The supporting hyperplane method (Veinott, 1967). Rules cost no evaluation to ask."""
         loss = self._vicinity.observations.loss
         move = lowest(model, loss, self.reach, walls)
-        if self._allows(move.step) or (anchor := self._anchor(self.length(move.step))) is None:
+        if self._allows(move.step):
             return move
-        for _ in range(MOST_CUTS):
-            share = self._share_allowed(anchor, move.step)
-            edge = anchor + share * (move.step - anchor)
-            residuals, jacobian = model(edge)
-            gain = loss(model.centre) - loss(residuals)
-            if share == 1 or gain > 0.98 * move.gain:
-                break
-            nudges = np.diag(1e-4 * self.length(move.step - anchor) * self._vicinity.units)
-            shares = np.array([self._share_allowed(anchor, move.step + nudge, 2.0) for nudge in nudges])
-            normal = (share - shares) / nudges.diagonal()
-            if not normal.any():
-                break
-            walls = walls.added(normal, normal @ edge)
-            move = lowest(model, loss, self.reach, walls)
-        return Move(edge, residuals, jacobian, gain)
+        radii = self.length(move.step) * self._vicinity.units
+        self._rules.move(self._vicinity.centre, radii)
+
+        def within(planes: Walls) -> Array:
+            return (
+                lowest(model, loss, self.reach, walls.joined(planes.normals / radii, planes.room)).step
+                / radii
+            )
+
+        def gain(step: Array) -> float:
+            return loss(model.centre) - loss(model(radii * step)[0])
+
+        step = self._rules.lowest(within, gain)[0]
+        return Move(radii * step, *model(radii * step), gain(step))
 
     def _allows(self, step: Array) -> bool:
         return self._task.allows(self._vicinity.point(step))
-
-    def _anchor(self, length: float) -> Array | None:
-        """A step to well inside the rules."""
-        vicinity, space = self._vicinity, self._task.space
-        for shrinking in (1, 0.1, 0.01):
-            steps = (
-                self._task.rng.normal(size=(20 * vicinity.size, vicinity.size))
-                * vicinity.units
-                * length
-                * shrinking
-            )
-            steps = steps.clip(
-                *((end - vicinity.centre)[vicinity.free] for end in (space.lower, space.upper))
-            )
-            if allowed := list(filter(self._allows, steps)):
-                return middle if self._allows(middle := np.mean(allowed, axis=0)) else allowed[0]
-        return None
-
-    def _share_allowed(self, anchor: Array, step: Array, most: float = 1.0) -> float:
-        low, high = 0.0, most
-        if self._allows(anchor + most * (step - anchor)):
-            return most
-        for _ in range(BISECTIONS):
-            middle = (low + high) / 2
-            low, high = (middle, high) if self._allows(anchor + middle * (step - anchor)) else (low, middle)
-        return low
 
     def _walls(self) -> Walls:
         vicinity, space = self._vicinity, self._task.space
@@ -146,5 +116,5 @@ class Region:
         if len(failed := lately[~vicinity.observations.usable()[lately]]) > 1:
             successes = vicinity.offsets([vicinity.row, *vicinity.rows]) / self.reach
             if wall := wall_between(successes, vicinity.offsets(failed) / self.reach):
-                return walls.added(wall[0] / self.reach, wall[1])
+                return walls.joined(wall[0] / self.reach, wall[1])
         return walls

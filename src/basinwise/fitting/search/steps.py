@@ -9,21 +9,12 @@ import numpy as np
 
 from basinwise.fitting.models import Loss, ResidualModel
 from basinwise.models.quadratic import Quadratic, eigh
+from basinwise.models.walls import Walls
 from basinwise.space import Array
 
 ITERATIONS = 8
 SLOW = 0.8  # a step that leaves this share of the loss calls for Newton's method (Fletcher and Xu, 1987)
 FLOOR = 1e-6  # of the Jacobian's columns: a direction of less effect need not be known more finely
-
-
-class Walls(NamedTuple):
-    """A step s is allowed if normals @ s <= room."""
-
-    normals: Array
-    room: Array
-
-    def added(self, normal: Array, room: float) -> Walls:
-        return Walls(np.vstack([self.normals, normal]), np.append(self.room, max(room, 0)))
 
 
 class Move(NamedTuple):

@@ -6,7 +6,7 @@ import numpy as np
 
 from basinwise.fitting.models import Prior, ResidualModel
 from basinwise.fitting.search.observations import Observations, fitted_axes
-from basinwise.fitting.search.steps import Walls
+from basinwise.models.walls import Walls
 from basinwise.space import Array, Space
 
 LEAST_LENGTH = 0.3  # of the length at the start: a parameter may pass through zero

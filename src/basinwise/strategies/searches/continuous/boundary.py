@@ -16,14 +16,17 @@ import numpy as np
 from basinwise.models import quadratic
 from basinwise.models.polynomial import Polynomial
 from basinwise.models.programme import Programme
+from basinwise.models.radius import resizing
+from basinwise.models.walls import Walls
 from basinwise.space import Array
 from basinwise.strategies.protocol import Part, Step, Task, Until
-from basinwise.strategies.searches.continuous.fence import Fence
+from basinwise.strategies.searches.continuous.hyperplanes import Hyperplanes
 from basinwise.trials import key_of
 
-FIRST_RADIUS, LEAST_RADIUS = 0.15, 1e-9  # as shares of each range
+FIRST_RADIUS, LEAST_RADIUS, MOST_RADIUS = 0.15, 1e-9, 0.5  # as shares of each range
 POISED = 0.1  # the least spread of the near points in any direction, in radii
 MOST_FLOATS = 60  # a step's algebra is cubic in them, for each constraint
+RIGID = 1e-9  # the spread of a known constraint, which must not give way to a revealed one
 SAME_PLACE = 0.02  # in the unit cube
 HEAD_START = 4  # evaluations a variable, in which the other searches settle the discrete ones
 FIRST_PAUSE = 0.5  # for each evaluation that a descent took; it doubles when no constraint proves to bind
@@ -73,7 +76,7 @@ class Boundary:
         self._free = np.flatnonzero(space.floats & space.active(self.centre))
         self.size = len(self._free)
         self._radius = FIRST_RADIUS
-        self._fence = Fence(task, self._free) if space.constraints else None
+        self._rules = Hyperplanes(task, self._free)
         self._models: dict[int, Polynomial] = {}
         self._safety = np.zeros(0)
         self._leading, self._unbound = False, 0
@@ -90,8 +93,7 @@ class Boundary:
         return self._unbound <= self.size + 3
 
     def step(self) -> Step:
-        if self._fence:
-            self._fence.move(self.centre, self._radius)
+        self._rules.move(self.centre, self._radius)
         rows, steps = self._near()
         distances = np.linalg.norm(steps, axis=1)
         weighted = steps / np.maximum(1, distances / 2)[:, None] ** 2
@@ -117,26 +119,22 @@ class Boundary:
         self.done = self.done or stalled or self._radius < LEAST_RADIUS or not self.converged
 
     def _best_step(self, models: Programme) -> tuple[Array, bool]:
-        """Known constraints join as tangent planes, until keeping to them leaves half the promised gain."""
-        spreads, fence = self._revealed.spreads if self._revealed else np.zeros(0), self._fence
-        if not fence:
-            return models.lowest(*self._box(), self._safety, spreads)
-        for _ in range(self.size + 2):
-            levels, normals = fence.planes()
-            more = (0, len(levels))
-            step, bound = models.within(levels, normals).lowest(
-                *self._box(), np.pad(self._safety, more), np.pad(spreads, more, constant_values=1e-9)
+        """With whether any constraint binds it. Known ones join the revealed ones as tangent planes."""
+        spreads, bound = self._revealed.spreads if self._revealed else np.zeros(0), False
+
+        def within(planes: Walls) -> Array:
+            nonlocal bound
+            more = (0, len(planes.room))
+            step, bound = models.within(-planes.room, planes.normals).lowest(
+                *self._box(), np.pad(self._safety, more), np.pad(spreads, more, constant_values=RIGID)
             )
-            pulled = fence.pulled(step)
-            wanted, kept = (models(each)[0] - models.levels[0] for each in (step, pulled))
-            if pulled is step or kept <= wanted + abs(wanted) / 2:
-                break
-            fence.cut(pulled)
-        return pulled, bound or pulled is not step
+            return step
+
+        step, pulled = self._rules.lowest(within, lambda step: models.levels[0] - models(step)[0])
+        return step, bound or pulled
 
     def _allowed(self, step: Array) -> Array:
-        step = np.clip(step, *self._box())
-        return self._fence.pulled(step) if self._fence else step
+        return self._rules.pulled(np.clip(step, *self._box()))
 
     def _lead(self, step: Array, predicted: Array, unexplored: Array | None) -> Step:
         """Take the models' step, and suit the safety margins and the radius to how it turns out."""
@@ -147,13 +145,10 @@ class Boundary:
         self._safety *= 0.2
         if row is not None and len(found := self._table([row])[0]) == len(predicted):
             self._safety = np.maximum(self._safety, 1.5 * (found - predicted)[1:])
-        if self._row != before:
-            self._radius = min(0.5, self._radius * min(max(2 * length, 0.4), 1.6))
-        elif unexplored is not None:
-            self._radius *= 0.9
+        gained = self._row != before  # a step may trade value for feasibility, so there is no finer ratio
+        self._radius = min(MOST_RADIUS, self._radius * resizing(length, float(gained)))
+        if not gained and unexplored is not None:
             yield from self._probe(unexplored)
-        else:
-            self._radius *= 0.6 if length > 0.1 else 0.3
 
     def _direction(self) -> Array:
         direction = self.task.rng.standard_normal(self.size)

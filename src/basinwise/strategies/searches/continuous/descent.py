@@ -19,12 +19,12 @@ from basinwise.strategies.searches.continuous.trust_region import TrustRegion
 
 # The parts fade in and out with the number of variables, so that one more changes little.
 FEW, WAVES = 30, 2  # a subspace descent opens, with so many waves for each variable beyond so many
-ALWAYS_MODELLED, NEVER_MODELLED = 12, 48  # a model needs some n²/2 values, and a gradient only n
+ALWAYS_MODELLED, NEVER_MODELLED = 15, 48  # a model needs some n²/2 values, and a gradient only n
 TRIAL = 25  # the steps that the model is sure to get, halfway between those
 GRACE = 4  # it gets so many times as many, unless the function is stiff or few steps gain
 STIFF = 14  # the region's elongation
 # A region that is this long after so many steps a squared variable is no quadratic's, or it would have ended.
-VERY_STIFF, LEARNT, LEAST_FOR_SLOPES = 60, 0.6, 8
+VERY_STIFF, LEARNT, LEAST_FOR_SLOPES = 60, 0.6, 16
 STRUGGLING = 0.3  # the share of steps that gain
 SETTLED = (
     0.01  # after the lines, or a start in a narrow valley, the region is so much smaller than the probes
@@ -39,7 +39,7 @@ def descend(block: Block, radius: float, rival: float) -> Step:
     """From the block's start, with first steps of `radius`. It gives up if too slow to beat `rival`."""
     if not block.size:
         return
-    at, shape = Landing(block.start, (yield block.point(block.start))), None
+    at, shape, later = Landing(block.start, (yield block.point(block.start))), None, None
     if block.size > FEW and at.value < math.inf:
         at = yield from subspace_descent(block, at, WAVES * (block.size - FEW))
     if block.size >= NEVER_MODELLED and at.value < math.inf:
@@ -47,12 +47,14 @@ def descend(block: Block, radius: float, rival: float) -> Step:
     else:
         probing = rival < math.inf or at.value == math.inf or not _is_surrounded(block, radius)
     if probing:
-        yield (probes := Probes(block, at, radius))
+        yield (probes := Probes(block, at, radius, pattern=block.size <= FEW))
         matter = np.array([not profile.level for profile in probes.profiles])
         if probes.value == math.inf or not matter.any():
             return
         lines, shape = Lines(probes), _scales(probes, matter)
-        if rival == math.inf:
+        # A start says where to search, so there the search of whole lines can wait for the model.
+        later = lines if block.task.space.starts and block.size <= FEW else None
+        if rival == math.inf and not later:
             yield lines
         block = block.part(matter, probes.centre, probes.stretch)
         at, radius = Landing(block.start, probes.value), radius * (SETTLED if lines.additive else 1)
@@ -61,6 +63,8 @@ def descend(block: Block, radius: float, rival: float) -> Step:
     yield from _by_model(region := TrustRegion(block, at, radius, rival))
     if not region.progress.ever_trusted and rival == math.inf and block.task.space.starts:
         yield from _by_model(TrustRegion(block, region.at, SETTLED * radius, rival))
+    if rival == math.inf and later:
+        yield later
 
 
 def _is_surrounded(block: Block, radius: float) -> bool:
@@ -84,7 +88,7 @@ def _are_axes_special(block: Block, at: Landing, radius: float) -> Part[bool]:
     if adds_up(halves, joint):
         return True
     sample = block.part(rng.permutation(block.size) < SAMPLED, at.place, np.ones(block.size))
-    yield (probes := Probes(sample, Landing(sample.start, at.value), radius))
+    yield (probes := Probes(sample, Landing(sample.start, at.value), radius, pattern=False))
     return _scales(probes, np.ones(sample.size, bool)) is not None
 
 

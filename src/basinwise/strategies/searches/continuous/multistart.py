@@ -5,7 +5,7 @@ import math
 
 import numpy as np
 
-from basinwise.models.edge import wall_between
+from basinwise.models.walls import wall_between
 from basinwise.space import Array
 from basinwise.strategies import blocks
 from basinwise.strategies.blocks import Block

@@ -1,28 +1,20 @@
 """A trust region's surroundings: the points near its centre and the walls around it, in its own units."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
-from basinwise.models.edge import wall_between
 from basinwise.models.metric import Metric
+from basinwise.models.walls import Walls, wall_between
 from basinwise.space import Array
 from basinwise.strategies.blocks import Block
 
 # A model sees a few more points than a quadratic has terms, but its cost is cubic in them.
-POINTS_A_TERM, SPARE_POINTS, MOST_POINTS = 1.6, 8, 200
+POINTS_A_TERM, SPARE_POINTS, MOST_POINTS = 1.6, 28, 200
 LONG_RUN, MOST_IN_LONG_RUN = 1000, 130  # a descent that begins after so many evaluations sees fewer
 GENTLE = 2.5  # the growth of an axis that is searched in ratios; a faster one is the user's own log scale
 FAILURES_LAST = 20  # evaluations a variable, so that a failure by chance is forgotten
 NIL = 1e-120  # stands in for a rate of 0, which the formulas divide by
-
-
-class Walls(NamedTuple):
-    """A step s is allowed if normals @ s <= room."""
-
-    normals: Array
-    room: Array
 
 
 class Neighbourhood:
@@ -77,15 +69,14 @@ class Neighbourhood:
         """The bounds, and the edge between the `near` steps and those that have lately failed."""
         block, history, factor = self._block, self._history, self.radius * self.metric.matrix
         above, below = self._straightened(np.array([block.upper, block.lower]))
-        normals, room = [factor, -factor], [above, -below]
+        walls = Walls(np.vstack([factor, -factor]), np.append(above, -below))
         lately = slice(-FAILURES_LAST * (block.size + 2), None)
         if (failed := history.values[lately] == math.inf).any():
             failures = history.points[lately][failed]
             successes = np.vstack([np.zeros(block.size), near])
             if wall := wall_between(successes, self.steps(failures[block.holds(failures)])):
-                normals.append(wall[0][None])
-                room.append(np.array([wall[1]]))
-        return Walls(np.vstack(normals), np.concatenate(room))
+                return walls.joined(*wall)
+        return walls
 
     def _straightened(self, places: Array) -> Array:
         return np.expm1(self._rates * (places - self.centre)) / self._rates

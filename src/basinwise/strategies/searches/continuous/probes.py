@@ -1,4 +1,8 @@
-"""The opening of a descent: two steps along each axis, each from the best place yet."""
+"""The opening of a descent: two steps along each axis, each from the best place yet, and a pattern move.
+
+Hooke and Jeeves, "'Direct Search' Solution of Numerical and Statistical Problems", 1961. It departs from that
+by trying the other side of an axis only in the second sweep, so that the pattern move comes early.
+"""
 
 import math
 
@@ -14,13 +18,18 @@ UNBOUNDED = 1.45  # a step is so much longer where only a start gives the scale,
 # A start such as 1e-16 says nothing of its variable's scale. So a step that shows under this share of the
 # largest effect, or of the value, is made so many times longer, up to one of the user's units.
 FAINT, LENGTHENING = 1e-6, 1000
+LEAST_PATTERN = 2  # axes that gained: along one, the second sweep makes the same move
+REFLECTION = 0.5  # of a step that lost, which the pattern move takes the other way
 FEW_FAILURES = 2  # around a start that failed: more are no longer put down to chance
 
 
 class Probes:
-    """Leaves the best place in `centre`, and what each axis did in its profile."""
+    """Leaves the best place in `centre`, and what each axis did in its profile.
 
-    def __init__(self, block: Block, at: Landing, radius: float) -> None:
+    A `pattern` move that gains leaves the profiles too short to show a curvature.
+    """
+
+    def __init__(self, block: Block, at: Landing, radius: float, pattern: bool) -> None:
         self.block, self.centre, self.value, self._radius = block, at.place, at.value, radius
         self.profiles = [Profile(*each) for each in zip(at.place, block.lower, block.upper, strict=True)]
         self.finite = at.value < math.inf  # whether every probe gave a value
@@ -29,7 +38,7 @@ class Probes:
         )  # of each step, beyond the radius
         self._most_stretch = self.stretch * block.most_stretch()
         self._origin, self._signs, self._downhill = at.place, np.ones(block.size), 1.0
-        self._largest, self._begun = 0.0, 0
+        self._largest, self._begun, self._pattern = 0.0, 0, pattern
 
     def step(self) -> Step | None:
         if self._begun >= (
@@ -45,6 +54,22 @@ class Probes:
         here, stride = self.centre[axis], self._stride(axis)
         yield from self.move(axis, here + stride)
         self._downhill = math.copysign(1, stride if self.centre[axis] != here else -stride)
+        gains = np.count_nonzero(self.centre != self._origin)
+        if self._pattern and axis == self.block.size - 1 and gains >= LEAST_PATTERN:
+            yield from self._pattern_move()
+
+    def _pattern_move(self) -> Step:
+        """The first sweep's whole move again. If that gains, the second sweep goes on the same way."""
+        block, before, moved = self.block, self.centre, self.centre - self._origin
+        strides = np.array([self._stride(axis) * (not each.level) for axis, each in enumerate(self.profiles)])
+        yield from self.visit(before + np.where(moved, moved, -REFLECTION * strides))
+        jumped = np.array(
+            [here not in each.places for here, each in zip(self.centre, self.profiles, strict=True)]
+        )
+        self._origin = np.where(jumped, self.centre, self._origin)
+        self._signs = np.where(jumped, np.copysign(1, before - self.centre), self._signs)
+        for axis in np.flatnonzero(jumped):
+            self.profiles[axis] = Profile(self.centre[axis], block.lower[axis], block.upper[axis])
 
     def _second(self, axis: int) -> Step:
         """Further, if the first led downhill. Otherwise back, or halfway if a bound is behind."""

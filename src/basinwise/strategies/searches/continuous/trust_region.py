@@ -5,33 +5,36 @@ It is of the family of Powell, "The BOBYQA Algorithm for Bound Constrained Optim
 unsure it is, so each step leans towards where the slope is least known, as far as a confidence bound favours.
 """
 
-import copy
 import math
 
 import numpy as np
 
 from basinwise.models.polynomial import Polynomial
 from basinwise.models.quadratic import Quadratic
+from basinwise.models.radius import GOOD, MISS, POOR, WORST, resizing
+from basinwise.models.walls import Walls
 from basinwise.space import Array
 from basinwise.strategies.blocks import Block
 from basinwise.strategies.protocol import Part, Step
 from basinwise.strategies.searches.continuous.line_search import Landing
-from basinwise.strategies.searches.continuous.neighbourhood import Neighbourhood, Walls
+from basinwise.strategies.searches.continuous.neighbourhood import LONG_RUN, Neighbourhood
 from basinwise.strategies.searches.continuous.progress import Progress
 
-FIRST_REGION = 0.45  # as a share of the diagonal that the probes span
+FIRST_REGION = 0.6  # as a share of the diagonal that the probes span
 RADII = (0.5, 1, 2, 4)  # the model's minimum is sought within each of these, in radii of the region
-CAUTION = 0.6  # deviations added to the means of those minima, to choose among them
+INSIDE = 0.8  # of a radius, squared: a minimum so far inside is also that within the larger ones
+CAUTION = 0.8  # deviations added to the means of those minima, to choose among them
+# A positive value is mostly an error or a cost, which has 0 below it. So a step that promises over so many
+# times the value has left the model's reach. Above 1, this lets a value that does turn negative cross.
+CREDIBLE = 1.5
 LEANS = 0.3 * np.outer([1, -1], 0.5 ** np.arange(7)).ravel()  # how far a step may then lean, in radii
 OPTIMISM = 0.9  # deviations taken off the means, to choose among those
-LEARNING, FASTEST = (
-    1.4,
-    0.22,
-)  # n steps take the metric so many times the way to the model's; one, at most this
-GOOD, POOR = 0.4, 0.02  # shares of the gain that the model promised
-GROWTH, SHRINKING = 1.6, 0.72  # the most that the region changes after a gain, beside the step's length
-MISS, RETREAT = 0.85, 0.1  # after a loss it shrinks so, and by this power of how far the step went wrong
+LEAST_PROMISE = 0.1  # of the plain step's gain, since a lean is meant to lose a little
+LEARNING = 1.4  # n steps take the metric so many times the way to the model's
+FASTEST = 0.22  # the most of the way that one step takes it
 PATIENT = 8  # variables, beyond which a loss counts for less: the model has more to learn
+LEAST_STEP = 1e-6  # in radii; a shorter one would only measure rounding
+RESTING = 8  # fits that a losing structure of the model sits out in a long run, where time counts
 LEAST_LENGTH = 1e-13  # far out on an axis without a bound, as a share of the coordinate
 SAME_BASIN = 0.005  # of each range: a restart that heads so near the best point would only find it again
 # Further workers go aside by about this share of the step, or of a short one, each with its own factors.
@@ -48,7 +51,7 @@ class TrustRegion:
         # A rival's cluster of points says nothing of this basin, and would make the model sure of itself.
         since = block.made if rival < math.inf else 0
         self._region = Neighbourhood(block, *at[:2], FIRST_REGION * radius * math.sqrt(self.size), since)
-        self._model, self._failures = Polynomial(), 0
+        self._model, self._failures = Polynomial(RESTING if self._task.history.size > LONG_RUN else 0), 0
         self.progress = Progress(self.size, self._region.radius, rival, block.task.budget)
         self._leading: list[Array] = []  # the model's minima that are being tried
         # The latest: the size of the history, the move to the minimum, and the spread of its error.
@@ -86,7 +89,7 @@ class TrustRegion:
 
     def _fit(self, near: Array, rises: Array) -> Array:
         """Returns `near` on the scale that suits the model better: in ratios, or in the user's units."""
-        region, metric, rival = self._region, self._region.metric, copy.copy(self._model)
+        region, metric, rival = self._region, self._region.metric, self._model.reconsidered()
         axes = metric.matrix.T * np.linalg.norm(metric.inverse, axis=0)
         self._model.fit(near, rises, region.value, axes)
         if self.progress.steps % RESCALING == RESCALING - 1 and region.swap_scales():
@@ -153,21 +156,19 @@ class TrustRegion:
     def _lead(self, place: Array, length: float, gain: float) -> Step:
         """Take a step, and suit the radius to how well it kept its promise."""
         region, power = self._region, self._model.power
-        before, radius, ratio = region.value, region.radius, 0.0
-        if gain > 2 * math.ulp(before) and length > 1e-6:
+        before, radius, ratio = region.value, region.radius, WORST
+        if gain > 2 * math.ulp(before) and length > LEAST_STEP:
             ratio = -float(power((value := (yield from self.visit(place))) - before)) / gain
             self._failures = self._failures + 1 if value == math.inf else 0
             if self._failures > 1:  # failures teach the model nothing, so it would go on leading there
                 yield from self.visit(region.centre - (place - region.centre) / 2)
         if ratio > GOOD:
             self.progress.trusted(radius * np.abs(region.metric.matrix).max())
-        if ratio > POOR:
-            change = np.clip(2 * length, SHRINKING, max(1, length) * (GROWTH if ratio > GOOD else 1))
-            # Steps that ran side by side must not compound their changes.
+        change = resizing(length, ratio, min(1, PATIENT / self.size))
+        if ratio > POOR:  # gains that ran side by side must not compound their changes
             region.radius = (max if change > 1 else min)(region.radius, change * radius)
         else:
-            change = (1 - max(min(ratio, 0), -1e3)) ** -RETREAT * (MISS if ratio else 0.5)
-            region.radius *= change ** min(1, PATIENT / self.size)
+            region.radius *= change
         self._watch(ratio > POOR)
 
     def _is_by_the_best(self, place: Array) -> bool:
@@ -179,21 +180,22 @@ class TrustRegion:
         steps = []
         for radius in RADII:
             steps.append(quadratic.lowest_within(*walls, radius))
-            if steps[-1] @ steps[-1] < 0.8 * radius**2:
+            if steps[-1] @ steps[-1] < INSIDE * radius**2:
                 break
         means, deviations = self._model.predict(np.array(steps))
-        best = (means + CAUTION * deviations).argmin()
+        value = self._region.value
+        least = CREDIBLE * self._model.power(-value) if value > 0 else -math.inf
+        best = np.where(means < least, -means, means + CAUTION * deviations).argmin()
         best = best if means[best] < 0 else means.argmin()
         return (steps[best], -means[best]) if means[best] < 0 else (steps[0], -quadratic(steps[0]))
 
     def _leaning(self, step: Array, gain: float, direction: Array, walls: Walls) -> tuple[Array, float]:
-        """A lean is meant to lose a little, so it promises at least a tenth of the plain step's gain."""
         leans = np.outer(LEANS * max(math.sqrt(step @ step), 1), direction)
         room = np.maximum(walls.room - walls.normals @ step, 0) + LEAST_LENGTH
         steps = np.vstack([step, step + leans[(leans @ walls.normals.T <= room).all(axis=1)]])
         means, deviations = self._model.predict(steps)
         best = (means - OPTIMISM * deviations).argmin()
-        return steps[best], max(-means[best], gain / 10)
+        return steps[best], max(-means[best], LEAST_PROMISE * gain)
 
     def _watch(self, success: bool) -> None:
         region = self._region

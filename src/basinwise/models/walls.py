@@ -1,4 +1,8 @@
-"""The edge of a region where evaluations fail, taken to be a plane."""
+"""The planes that a step must stay behind, and the one at the edge of a region where evaluations fail."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
 
 import numpy as np
 import scipy  # loads `optimize` only if it is used, which saves most runs a fifth of a second
@@ -6,6 +10,16 @@ import scipy  # loads `optimize` only if it is used, which saves most runs a fif
 from basinwise.space import Array
 
 CAUTION = 0.25  # the wall stands this share of the way from the successes to the failures
+
+
+class Walls(NamedTuple):
+    """A step s is allowed if normals @ s <= room."""
+
+    normals: Array
+    room: Array
+
+    def joined(self, normals: Array, room: Array | float) -> Walls:
+        return Walls(np.vstack([self.normals, normals]), np.append(self.room, np.maximum(room, 0)))
 
 
 def wall_between(successes: Array, failures: Array) -> tuple[Array, float] | None:
