@@ -129,3 +129,23 @@ def test_a_flag_that_matters_only_near_the_optimum_is_found_out(seed):
 
     space = {"x": bw.Float(-4, 4, shape=6), "flag": bw.Bool(start=False)}
     assert bw.minimize(gated, space, budget=400, seed=seed, target=-0.99).x["flag"]
+
+
+@pytest.mark.parametrize("unwanted", [0, 2])
+def test_the_shares_of_a_mixture_converge_as_fast_as_free_floats(unwanted):
+    def evaluations(seed):
+        rng, charges = np.random.default_rng(seed), np.arange(5) < unwanted
+        recipe, effects = (
+            rng.dirichlet(2 - 1.999 * charges) * ~charges,
+            rng.normal(size=(5, 5)) + 2 * np.eye(5),
+        )
+
+        def error(blend):
+            shares = np.array(list(blend.values())) / 100
+            return np.sum(np.cosh(effects @ (shares - recipe / recipe.sum())) - 1) + shares @ charges
+
+        return bw.minimize(
+            error, bw.Mixture(list("abcde"), total=100), budget=200, target=1e-7, seed=seed
+        ).nfev
+
+    assert np.median([evaluations(seed) for seed in range(5)]) < 60

@@ -42,13 +42,20 @@ def discrete(task: Task) -> Array:
 
 
 class Block:
-    """The coordinates in `mask` that are active at `base`. A *place* has those alone, in `units`."""
+    """The coordinates in `mask` that are active at `base`. A *place* has those alone, in `units`.
+
+    One share of each mixture is left out of a place, and makes up the total: it is a slack variable.
+    """
 
     def __init__(self, task: Task, mask: Array, base: Array, units: Array | float = 1.0) -> None:
         self.task, self.made, space = task, task.history.size, task.space  # the rows before it was made
         self._base = space.snap(base)
         moving = mask & space.active(self._base)
-        self.axes, self._held = np.flatnonzero(moving), np.flatnonzero(~moving & live(task))
+        self._held = np.flatnonzero(~moving & live(task))
+        self._mixtures = [shares for each in space.blocks if len(shares := each.axes[moving[each.axes]])]
+        room, self._widths = np.minimum(self._base, 1 - self._base), space.ranges.high - space.ranges.low
+        self._slacks = [shares[(room[shares] * self._widths[shares]).argmax()] for shares in self._mixtures]
+        self.axes = np.setdiff1d(np.flatnonzero(moving), self._slacks)
         self.size, self._units = len(self.axes), np.broadcast_to(units, len(mask))[self.axes]
         self.start, self.lower, self.upper = map(self.places, (self._base, space.lower, space.upper))
         levels = np.abs(space.axes.shifted(np.array([self._base] * 2), np.array([[1], [-1]])) - self._base)
@@ -60,6 +67,8 @@ class Block:
     def point(self, place: Array) -> Array:
         point = self._base.copy()
         point[self.axes] = place * self._units
+        for shares, slack in zip(self._mixtures, self._slacks, strict=True):
+            point[slack] -= (point - self._base)[shares] @ self._widths[shares] / self._widths[slack]
         return point
 
     def snap(self, place: Array) -> Array:
@@ -87,7 +96,7 @@ class Block:
     def part(self, kept: Array, place: Array, stretch: Array) -> Block:
         """Only some of its axes, with the others held at a place, and each unit so many times longer."""
         mask, units = np.zeros(len(self._base), bool), np.ones(len(self._base))
-        mask[self.axes[kept]], units[self.axes] = True, self._units * stretch
+        mask[[*self.axes[kept], *self._slacks]], units[self.axes] = True, self._units * stretch
         part = Block(self.task, mask, self.point(place), units)
         part.made = self.made
         return part
