@@ -21,28 +21,37 @@ class Optimiser(NamedTuple):
     recommend: Callable[[], Point]
 
 
-def basinwise(variables: list[Variable], budget: int, seed: int, workers: int, **settings: Any) -> Optimiser:
+def basinwise(
+    variables: list[Variable], budget: int, seed: int, workers: int, goals: int = 1, **settings: Any
+) -> Optimiser:
     import basinwise as bw
 
-    space, vector = basinwise_space(variables)
-    study = bw.Study(space, budget=budget, seed=seed, **settings)
+    (space, vector), names = basinwise_space(variables), [f"goal{k}" for k in range(goals)]
+    study = bw.Study(space, budget=budget, seed=seed, goal=names if goals > 1 else None, **settings)
+
+    def tell(trial: Any, result: Any) -> None:
+        study.tell(trial, dict(zip(names, result, strict=True)) if goals > 1 else result)
 
     def ask() -> Any:
         try:
             trial = study.ask()
         except bw.StudyFinished:
             return None
-        return vector(trial.x), partial(study.tell, trial)
+        return vector(trial.x), partial(tell, trial)
 
     return Optimiser(ask, lambda: vector(study.result().x))
 
 
-def optuna(sampler: str, variables: list[Variable], budget: int, seed: int, workers: int) -> Optimiser:
+def optuna(
+    sampler: str, variables: list[Variable], budget: int, seed: int, workers: int, goals: int = 1
+) -> Optimiser:
     import optuna as o
 
     o.logging.disable_default_handler()
     options = {"constant_liar": True} if sampler == "TPESampler" and workers > 1 else {}
-    study = o.create_study(sampler=getattr(o.samplers, sampler)(seed=seed, **options))
+    study = o.create_study(
+        directions=["minimize"] * goals, sampler=getattr(o.samplers, sampler)(seed=seed, **options)
+    )
     points = []
 
     def ask() -> Any:

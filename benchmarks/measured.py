@@ -14,7 +14,7 @@ from typing import Any
 
 from benchmarks.problem import Problem, Suite, Variable
 
-ONE_NUMBER = ("tables", "networks", "smooth")  # the suites whose evaluations give a single value
+PLAIN = ("tables", "networks", "smooth", "fronts")  # the suites whose evaluations give only their goals
 
 
 def measure_in(folder: Path) -> ModuleType:
@@ -25,7 +25,7 @@ def measure_in(folder: Path) -> ModuleType:
 
 
 def as_suite(folder: Path, name: str) -> Suite:
-    """One of `ONE_NUMBER`, in the form that the other benchmarks take. A level is known by its index."""
+    """One of `PLAIN`, in the form that the other benchmarks take. A level is known by its index."""
     theirs = measure_in(folder).SUITES[name]
 
     def build(member: str, _: int, instance: int) -> Problem:
@@ -35,7 +35,8 @@ def as_suite(folder: Path, name: str) -> Suite:
             pairs = zip(problem.variables, x, strict=True)
             return problem.evaluate([v.levels[int(each)] if v.levels else each for v, each in pairs])
 
-        return Problem(function, [_variable(each) for each in problem.variables], problem.targets)
+        variables = [_variable(each) for each in problem.variables]
+        return Problem(function, variables, problem.targets, problem.objectives, problem.score)
 
     sizes = [(member, len(make(1).variables)) for member, make in theirs.members.items()]
     return Suite(build, sizes, theirs.checkpoints, (), per_variable=name == "smooth")

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,6 +31,8 @@ class Problem:
     function: Objective
     variables: list[Variable]
     targets: np.ndarray
+    goals: int = 1  # with several, the function gives a value for each
+    score: Callable[[Any], float] = float  # makes each result in turn a number, to compare with the targets
 
 
 @dataclass(frozen=True)
