@@ -55,8 +55,8 @@ def test_a_kinked_ridge_across_the_integers_is_followed():
         return 20 * abs(x[0] - 2 * x[1] + 9) + 20 * abs(x[1] + x[2] - 50) + abs(x[2] - 13)
 
     space = bw.Int(0, 80, shape=3)
-    # Half the runs end at the one optimum of half a million points.
-    assert sum(bw.minimize(loss, space, budget=160, target=0, seed=seed).fun == 0 for seed in range(12)) >= 2
+    # Nine runs in ten end at the one optimum of half a million points.
+    assert np.median([bw.minimize(loss, space, budget=160, target=0, seed=s).fun for s in range(7)]) == 0
 
 
 def test_a_constraint_that_cuts_off_the_optimum():

@@ -20,19 +20,27 @@ from basinwise.strategies.searches.noisy.search import NoisySearch
 # A block leads if the other variables are at most this share of all, or if it has so many that a Gaussian
 # process of the whole space would learn them slowly.
 MINORITY, MANY = 0.1, 24
+RESOLVED = 100  # levels of an integer that a Gaussian process tells apart; it follows their ridges better
 FEW_ITEMS = 6  # a Gaussian process learns an order of so many as it does other variables
 SIDELINE = 0.25  # the share of a search that is kept only in case the others are wrong
-LEAST_PATIENCE = 10  # evaluations, which matters for few variables
-MODELLED = 100  # evaluations, at least, before a search without a model can match one with
+FAVOURITE = 2.0  # that of the guided descent, which gains more often than annealing
+# A patience is the evaluations without a gain that end a turn.
+LEAST_PATIENCE = 10  # which matters for few variables
 # In evaluations a variable:
-GUIDED_PATIENCE = 4  # room for a few descents among bits
+BITS_PATIENCE, ORDERS_PATIENCE = (
+    4,
+    2,
+)  # of the guided descent: room for a few restarts, or a few moves an item
 DESCENT_PATIENCE = 30  # a descent ends by its own rules, unless it creeps
 POLISH_PATIENCE, POLISH_DELAY = 2, 10  # its probes; and the most that a short run goes without one
 EVOLUTION_DELAY, EVOLUTION_PATIENCE = 40, 25  # with fewer, it has not adapted before its turn ends
+# In shares of the budget:
+MOST_WAIT = 1 / 8  # that a stalled Gaussian process may hold up a polish for
+MOST_FLAT = 1 / 4  # that a search of plateaus may spend without a gain
+LAST_PART = 0.7  # of a short run, from which a polish is worth more than a further look around
 # A descent may be stuck on the bumps of a box whose best part lies elsewhere. So the Gaussian process gets a
 # turn once the descent gains less than this many spreads of the values would over the whole budget.
 HOPE, HOPE_DELAY = 1.3, 0.5  # the delay is a share of the budget beyond that of a short run
-LAST_PART = 0.7  # of a short run's budget, from which a polish is worth more than a further look around
 
 
 @dataclass(frozen=True)
@@ -53,11 +61,7 @@ class Auto:
     def arms(self, task: Task) -> list[Arm]:
         """The searches for exact values, in the order of their first turns."""
         census = _Census(task)
-        orders = [Arm("orders", guided.among_orders, LEAST_PATIENCE + 2 * census.items, share=2)] * bool(
-            census.items
-        )
-        model = [Arm("bayesian", BayesianOptimisation, LEAST_PATIENCE + min(census.size, MANY))]
-        model *= census.model_leads
+        orders, model = _on_orders(census), _leading_model(task, census)
         return [
             *_boundary(task),
             *_screening(task) * (census.bits < census.size),
@@ -82,7 +86,8 @@ class _Census:
         )
         self.items, self.short = int(task.space.orders.sum()), blocks.is_short(task)
         most = min(MANY, (1 - MINORITY) * self.size)
-        self.floats_lead = self.floats >= most > 0
+        resolved = blocks.continuous(task) & task.space.integers & (task.space.levels <= RESOLVED)
+        self.floats_lead = self.floats >= MANY or self.floats - resolved.sum() >= most > 0
         self.bits_lead = self.bits >= most > 0 and not (self.short and task.space.size <= MANY)
         # No other search reads earlier studies.
         self.model_leads = bool(task.related) or not (self.floats_lead or self.bits_lead)
@@ -99,14 +104,28 @@ def _screening(task: Task) -> list[Arm]:
     return [arm] if screening.suspects(task).any() else []
 
 
+def _leading_model(task: Task, census: _Census) -> list[Arm]:
+    """A polish costs about the square of its variables, so the model may first waste as much."""
+    wait = min(census.floats**2, MOST_WAIT * task.budget)
+    arm = Arm("bayesian", BayesianOptimisation, LEAST_PATIENCE + min(census.size, MANY) + wait)
+    return [arm] if census.model_leads else []
+
+
+def _on_orders(census: _Census) -> list[Arm]:
+    arm = Arm("orders", guided.among_orders, LEAST_PATIENCE + ORDERS_PATIENCE * census.items, FAVOURITE)
+    return [arm] if census.items else []
+
+
 def _on_bits(task: Task, census: _Census) -> list[Arm]:
     """Each of the first ends after a few evaluations, unless it finds the structure that it is for."""
     if not census.bits_lead:
         return []
     bits = census.bits
-    flat_patience = min(max(plateau.PATIENCE_A_BIT * bits, plateau.LEAST_PATIENCE), task.remaining // 4)
+    flat_patience = min(
+        max(plateau.PATIENCE_A_BIT * bits, plateau.LEAST_PATIENCE), MOST_FLAT * task.remaining
+    )
     trend_patience = max(thompson.PATIENCE_A_BIT * bits, thompson.LEAST_PATIENCE)
-    model = Arm("guided", guided.among_bits, LEAST_PATIENCE + GUIDED_PATIENCE * bits, share=2)
+    model = Arm("guided", guided.among_bits, LEAST_PATIENCE + BITS_PATIENCE * bits, FAVOURITE)
     if task.history.revealed and task.space.size <= guided.MOST_BITS:  # only this one models a limit's margin
         model = Arm("bayesian", BayesianOptimisation, LEAST_PATIENCE + bits / 2)
     return [
@@ -119,11 +138,12 @@ def _on_bits(task: Task, census: _Census) -> list[Arm]:
 
 
 def _annealing(task: Task, census: _Census) -> list[Arm]:
-    """It is a main search among bits. Among floats, its first sweeps settle the few other variables."""
+    """For what no Gaussian process leads on. Among floats, its first sweeps settle the few others."""
     arm = Arm("annealing", Annealing, least_cooling(task), local=True)
-    if not (census.bits_lead or (census.floats_lead and census.floats < census.size)):
-        arm = replace(arm, share=SIDELINE, delay=max(MODELLED, POLISH_DELAY * census.size))
-    return [arm] if census.discrete else []
+    if census.bits_lead or (census.floats_lead and census.floats < census.size):
+        return [arm] if census.discrete else []
+    wide = census.discrete and census.size > MANY
+    return [replace(arm, share=SIDELINE, delay=POLISH_DELAY * census.size)] if wide else []
 
 
 def _descent(task: Task, census: _Census) -> list[Arm]:
@@ -137,8 +157,9 @@ def _descent(task: Task, census: _Census) -> list[Arm]:
 
 
 def _evolution(census: _Census) -> list[Arm]:
-    size = census.size
-    arm = Arm("evolution", evolve, EVOLUTION_PATIENCE * size, 2 * SIDELINE, EVOLUTION_DELAY * size)
+    """A Gaussian process that leads restarts by itself, so then this turn comes twice as late."""
+    size, delay = census.size, EVOLUTION_DELAY * census.size * (2 if census.model_leads else 1)
+    arm = Arm("evolution", evolve, EVOLUTION_PATIENCE * size, 2 * SIDELINE, delay)
     return [arm] if census.bits + census.items < size else []
 
 
