@@ -4,18 +4,13 @@ from __future__ import annotations
 
 import numpy as np
 
+from basinwise.models.codes import LONGEST_CODE, ripples, simplex
 from basinwise.models.priors import Priors
-from basinwise.space import Array, Choice, Space
+from basinwise.space import Array, Space
 
-LONGEST_CODE = 24  # a choice with more options gets codes that are only nearly equidistant
-CHOICE_GAP = 0.4  # between two options, as a share of an ordered variable's range
-# The size of the ripples. Listed options are spaced as the user pleased, so they are the less regular.
-OPTION_RIPPLE, NUMBER_RIPPLE = 0.4, 0.06
 MOST_RIPPLES = 200  # in all; a model's few points cannot tell more apart
-MOST_SHEARED, POINTS_TO_SHEAR = (
-    10,
-    10,
-)  # axes, and points for each: fewer would show ridges that are not there
+# Axes, and points for each: fewer would show ridges that are not there.
+MOST_SHEARED, POINTS_TO_SHEAR = 10, 10
 STRAIGHT = 1e-4  # the bend that stands for none, which cannot be divided by
 
 
@@ -23,10 +18,10 @@ class Frame:
     """Features of the points, measured from a centre, with a scale for each variable.
 
     - Each option of a choice is a corner of a simplex.
-    - An ordered axis may *bend*, x becoming (exp(b·x) − 1) / b: input warping (Snoek et al., 2014).
+    - An ordered axis may *bend*, x becoming log(1 + (exp(b) − 1)·x) / b: a log scale that is exp(b) times
+      finer at one end. That is input warping (Snoek et al., 2014), with one parameter in place of two.
     - Such axes may *shear*, each taking in a share of the others, so that an oblique ridge runs along one.
-    - An axis of few levels may *ripple*: it also gets the features cos(k·π·x) / k, those of a Brownian
-      motion, with a scale of their own. So one level, such as a size that suits the hardware, can stand out.
+    - An axis of few levels may *ripple*: it gets further features, with a scale of their own.
 
     The hyperparameters are the variables' scales, the ripples' scales, the bends, then the shears.
     """
@@ -39,7 +34,7 @@ class Frame:
         self._extras = slice(len(self.plain) - extra, len(self.plain))
         few = np.flatnonzero(space.integers & ~space.tied & (space.levels <= LONGEST_CODE))
         rippled = few if priors.ripple and space.levels[few].sum() <= MOST_RIPPLES else few[:0]
-        codes = [_simplex(space.levels[axis]) for axis in choices] + [_ripples(space, a) for a in rippled]
+        codes = [simplex(space.levels[axis]) for axis in choices] + [ripples(space, a) for a in rippled]
         widths = np.array([each.shape[1] for each in codes], dtype=int)
         coded = np.repeat(np.concatenate([choices, rippled]), widths)
         self._sources = np.concatenate([self.plain, coded])
@@ -96,8 +91,10 @@ class Frame:
         Then what each chiefly does to those: its number, a column that it moves, and how. The entries of
         one hyperparameter are neighbours.
         """
-        upright, offsets, bent = self._upright, self._offsets[:, self._bent], self._upright[:, self._bent]
-        by_bend = offsets * bent + (offsets * self.stretch[self._bent] - bent) / self._bends
+        upright, centre, growth = self._upright, self._centre[self._bent], np.expm1(self._bends)
+        offsets = self._offsets[:, self._bent]
+        shift = (1 + growth) * offsets / ((1 + growth * (centre + offsets)) * (1 + growth * centre))
+        by_bend = (shift * self.stretch[self._bent] - upright[:, self._bent]) / self._bends
         numbers = np.concatenate([self._owners, np.arange(self._first_bend, len(self.priors))])
         unsheared = np.concatenate([np.arange(upright.shape[1]), self._bent])
         enough = len(upright) >= POINTS_TO_SHEAR * len(self._bent)
@@ -124,20 +121,8 @@ class Frame:
     def _stretched(self, offsets: Array) -> Array:
         """In place."""
         if len(self._bent):
-            offsets[:, self._bent] = np.expm1(self._bends * offsets[:, self._bent]) / self._bends
+            centre, growth = self._centre[self._bent], np.expm1(self._bends)
+            inside = offsets[:, self._bent].clip(-centre, 1 - centre)
+            offsets[:, self._bent] = np.log1p(growth * inside / (1 + growth * centre)) / self._bends
         offsets *= self.stretch
         return offsets
-
-
-def _simplex(options: int) -> Array:
-    if options <= LONGEST_CODE:
-        return np.eye(options) * CHOICE_GAP / np.sqrt(2)
-    signs = np.random.default_rng(options).choice([-1.0, 1.0], (options, LONGEST_CODE))
-    return signs * CHOICE_GAP / np.sqrt(2 * LONGEST_CODE)
-
-
-def _ripples(space: Space, axis: int) -> Array:
-    """The first cosine is left out: it is nearly the axis itself."""
-    levels, listed = space.levels[axis], isinstance(space.scalars[space.names[axis]], Choice)
-    places, waves = (np.arange(levels)[:, None] + 0.5) / levels, np.arange(2, levels)
-    return (OPTION_RIPPLE if listed else NUMBER_RIPPLE) * np.cos(np.pi * places * waves) / waves
