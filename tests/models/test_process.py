@@ -81,7 +81,9 @@ def test_the_kernels_derivatives_agree_with_finite_differences():
 def test_the_frames_derivatives_agree_with_finite_differences():
     space = Space({"x": bw.Float(0, 1), "c": bw.Choice(list("abc")), "k": bw.Int(0, 5), "b": bw.Bool()})
     frame, rng = Frame(space, EXACT), np.random.default_rng(0)
-    frame.place(space.snap(space.sample(rng, 30)), 2)
+    points = space.snap(space.sample(rng, 30))
+    points[:2, 0] = -0.5, 1.5  # an earlier study's range may have been wider
+    frame.place(points, 2)
     settings = rng.normal(0, 0.5, len(frame.priors))
     pull = rng.standard_normal(frame.arranged(settings).shape)
     slopes = frame.derivatives(pull)[0]

@@ -58,6 +58,7 @@ class Frame:
         )
         count = len(self._owners)
         self._centre, self._offsets, self._radius = np.zeros(count), np.zeros((0, count)), 1.0
+        self._origin = np.zeros(len(self._bent))
         self.arranged(self.priors[:, 0])
 
     def place(self, points: Array, centre: int) -> None:
@@ -67,6 +68,7 @@ class Frame:
         """
         features = self._features(points)
         self._centre = features[centre]
+        self._origin = self._centre[self._bent].clip(0, 1)  # of the bends
         self._offsets = features - self._centre
         self._radius = np.sqrt((self._offsets**2).sum() / len(points)) or 1.0
 
@@ -91,10 +93,10 @@ class Frame:
         Then what each chiefly does to those: its number, a column that it moves, and how. The entries of
         one hyperparameter are neighbours.
         """
-        upright, centre, growth = self._upright, self._centre[self._bent], np.expm1(self._bends)
-        offsets = self._offsets[:, self._bent]
-        shift = (1 + growth) * offsets / ((1 + growth * (centre + offsets)) * (1 + growth * centre))
-        by_bend = (shift * self.stretch[self._bent] - upright[:, self._bent]) / self._bends
+        upright, centre, growth = self._upright, self._origin, np.expm1(self._bends)
+        inside, outside = self._split(self._offsets)
+        shift = (1 + growth) * inside / ((1 + growth * (centre + inside)) * (1 + growth * centre))
+        by_bend = ((shift + outside) * self.stretch[self._bent] - upright[:, self._bent]) / self._bends
         numbers = np.concatenate([self._owners, np.arange(self._first_bend, len(self.priors))])
         unsheared = np.concatenate([np.arange(upright.shape[1]), self._bent])
         enough = len(upright) >= POINTS_TO_SHEAR * len(self._bent)
@@ -121,8 +123,14 @@ class Frame:
     def _stretched(self, offsets: Array) -> Array:
         """In place."""
         if len(self._bent):
-            centre, growth = self._centre[self._bent], np.expm1(self._bends)
-            inside = offsets[:, self._bent].clip(-centre, 1 - centre)
-            offsets[:, self._bent] = np.log1p(growth * inside / (1 + growth * centre)) / self._bends
+            (inside, outside), growth = self._split(offsets), np.expm1(self._bends)
+            bent = np.log1p(growth * inside / (1 + growth * self._origin)) / self._bends
+            offsets[:, self._bent] = bent + outside
         offsets *= self.stretch
         return offsets
+
+    def _split(self, offsets: Array) -> tuple[Array, Array]:
+        """Along the axes that bend: the parts within the range, and those beyond, which stay straight."""
+        along = offsets[:, self._bent]
+        inside = along.clip(-self._origin, 1 - self._origin)
+        return inside, along - inside
