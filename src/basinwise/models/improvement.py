@@ -12,9 +12,7 @@ from scipy.special import erfcx, log_ndtr, ndtr
 from basinwise.models.warp import Warp
 from basinwise.space import Array
 
-# The reference point is at infinity, since the true ends of the front may lie far out. Beyond the worst of
-# the known front, values are squeezed into so many of its extents, so that they count ever less.
-BEYOND, FARTHEST = 0.5, 0.97  # the second is the share of that at which the squeezing stops
+REFERENCE = 1.0  # extents beyond the worst of the front: its true ends may lie far out
 BELOW = np.array([-3, -1.5, -0.7, -0.3, -0.1])  # extents under the best value, at which the warp is sampled
 WITHIN = np.linspace(0, 1, 13)  # and shares of the way from there to the reference
 MOST_BOXES = 1000  # the largest are kept; a front of four goals may leave thousands
@@ -41,7 +39,7 @@ class HypervolumeImprovement:
         ideal = front.min(axis=0)
         extent = np.maximum(front.max(axis=0), np.median(losses, axis=0)) - ideal
         extent = np.where(extent > 0, extent, np.ptp(losses, axis=0))
-        extent = (1 + BEYOND) * np.where(extent > 0, extent, 1)
+        extent = (1 + REFERENCE) * np.where(extent > 0, extent, 1)
         front = (front - ideal) / extent
         lows, highs = undominated_boxes(front, BELOW[0], 1)
         kept = np.argsort(-(highs - np.maximum(lows, BELOW[-1])).prod(axis=1), kind="stable")[:MOST_BOXES]
@@ -49,9 +47,7 @@ class HypervolumeImprovement:
         for goal, warp in enumerate(warps):
             knots = np.unique(np.concatenate([BELOW, WITHIN, front[:, goal]]))
             ends = np.searchsorted(knots, [lows[kept, goal], highs[kept, goal]])
-            beyond = np.maximum(knots - 1 / (1 + BEYOND), 0)
-            squeezed = np.minimum(beyond * (1 + 1 / BEYOND), FARTHEST)
-            warped = warp(ideal[goal] + extent[goal] * (knots + beyond * squeezed / (1 - squeezed)))
+            warped = warp(ideal[goal] + extent[goal] * knots)
             self._sides.append((warped[:, None], np.diff(knots) / np.maximum(np.diff(warped), 1e-9), ends))
 
     def log_expected(self, means: Array, deviations: Array) -> Array:
