@@ -32,12 +32,9 @@ def reaches(loss, size, budget, target):
     return any(reached) and any(reached)
 
 
-def test_a_quadratic_takes_two_to_five_times_its_number_of_coefficients():
-    """Half the runs need 40 evaluations, and the others 60 to 100."""
-    bowl, box = rotated(5, np.logspace(0, 4, 5)), bw.Float(-5, 5, shape=5)
-    needed = [bw.minimize(bowl, box, budget=200, target=1e-8, seed=seed).nfev for seed in range(11)]
-    assert min(needed) <= 45
-    assert np.median(needed) <= 120
+def test_a_quadratic_takes_little_more_than_its_number_of_coefficients():
+    bowls = (rotated(5, np.logspace(0, 4, 5), seed) for seed in range(6))
+    assert max(solve(bowl, 5, 200, 1e-8).nfev for bowl in bowls) < 35
 
 
 def test_a_curved_valley_is_followed():
@@ -161,7 +158,15 @@ def test_a_valley_of_constant_products_is_straight_in_ratios():
 def test_a_quadratic_on_positive_ranges_is_solved_in_the_users_units():
     stiff = rotated(5, np.logspace(0, 4, 5))
     result = bw.minimize(lambda x: stiff(x - 6), bw.Float(1, 11, shape=5), budget=200, seed=0, target=1e-5)
-    assert result.nfev < 110
+    assert result.nfev < 40
+
+
+@pytest.mark.parametrize(("low", "high"), [(1, 10), (0.01, 9)])
+def test_a_sum_of_squares_on_positive_ranges_is_not_left_to_the_lines(low, high):
+    def loss(x):
+        return float(((x - [2, 3, 5, 7, 8]) ** 2).sum())
+
+    assert bw.minimize(loss, bw.Float(low, high, shape=5), budget=200, seed=0, target=1e-8).nfev < 30
 
 
 @pytest.mark.parametrize(("low", "high"), [(1e-300, 1), (1e-9, 2e-9), (3, 1e99), (0.1, 0.7)])

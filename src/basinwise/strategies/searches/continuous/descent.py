@@ -13,6 +13,7 @@ from basinwise.strategies.searches.continuous.bfgs import bfgs
 from basinwise.strategies.searches.continuous.bundle import bundle
 from basinwise.strategies.searches.continuous.line_search import Landing
 from basinwise.strategies.searches.continuous.lines import Lines
+from basinwise.strategies.searches.continuous.neighbourhood import gentle_rates
 from basinwise.strategies.searches.continuous.probes import Probes
 from basinwise.strategies.searches.continuous.subspace import subspace_descent
 from basinwise.strategies.searches.continuous.trust_region import TrustRegion
@@ -52,8 +53,10 @@ def descend(block: Block, radius: float, rival: float) -> Step:
         if probes.value == math.inf or not matter.any():
             return
         lines, shape = Lines(probes), _scales(probes, matter)
-        # A start says where to search, so there the search of whole lines can wait for the model.
-        later = lines if block.task.space.starts and block.size <= FEW else None
+        # The search of whole lines waits for the model if a start says where to search, or if the scale is a
+        # guess: only the model can find that the user's units fit better.
+        waits = block.size <= FEW and (block.task.space.starts or gentle_rates(block).any())
+        later = lines if waits else None
         if rival == math.inf and not later:
             yield lines
         block = block.part(matter, probes.centre, probes.stretch)

@@ -17,6 +17,7 @@ FIRST = 0.17  # from the start
 POLISH = 0.02  # from a point that another search has found
 NEARBY = 0.1  # of a restart near the best point
 WIDE = 0.25  # of one far from it, whose first model should see past small bumps
+NEARBY_TURNS = (False, True, False, False)  # a far one leads, since a near one mostly finds the same basin
 CANDIDATES = 8  # for the start of a restart
 MARGIN = 0.1  # that those keep from the bounds
 
@@ -26,7 +27,7 @@ class Multistart:
 
     def __init__(self, restarts: bool) -> None:
         self._restarts, self._refined = restarts, math.inf
-        self._nearby, self._first = itertools.cycle([True, False, False, False]), restarts
+        self._nearby, self._first = itertools.cycle(NEARBY_TURNS), restarts
 
     def __call__(self, task: Task) -> Step:
         space, history, rng, mask = task.space, task.history, task.rng, blocks.continuous(task)

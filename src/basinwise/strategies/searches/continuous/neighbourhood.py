@@ -17,6 +17,12 @@ FAILURES_LAST = 20  # evaluations a variable, so that a failure by chance is for
 NIL = 1e-120  # stands in for a rate of 0, which the formulas divide by
 
 
+def gentle_rates(block: Block) -> Array:
+    """The growth of each axis that is searched in ratios although the user did not ask for it; else 0."""
+    growth = block.task.space.axes.growth[block.axes]
+    return np.where((growth > 0) & (growth < GENTLE), growth, 0)
+
+
 class Neighbourhood:
     """The region is the unit ball, once the metric is taken out.
 
@@ -26,8 +32,7 @@ class Neighbourhood:
     def __init__(self, block: Block, centre: Array, value: float, radius: float, since: int) -> None:
         self._block, self._history, self.centre, self.value = block, block.task.history, centre, value
         self.radius, self.metric, self._rates = radius, Metric(size := block.size), np.full(size, NIL)
-        growth = block.task.space.axes.growth[block.axes]
-        self._other_rates = np.where((growth > 0) & (growth < GENTLE), growth, NIL)
+        self._other_rates = np.maximum(gentle_rates(block), NIL)
         terms = size * (size + 3) // 2  # of a quadratic through the centre
         most = MOST_POINTS if self._history.size < LONG_RUN else MOST_IN_LONG_RUN
         self._wanted = int(min(POINTS_A_TERM * terms + SPARE_POINTS + block.task.workers, most))

@@ -36,7 +36,7 @@ PATIENT = 8  # variables, beyond which a loss counts for less: the model has mor
 LEAST_STEP = 1e-6  # in radii; a shorter one would only measure rounding
 RESTING = 8  # fits that a losing structure of the model sits out in a long run, where time counts
 LEAST_LENGTH = 1e-13  # far out on an axis without a bound, as a share of the coordinate
-SAME_BASIN = 0.005  # of each range: a restart that heads so near the best point would only find it again
+SAME_BASIN = 0.04  # of each range: a restart that heads so near the best point would only find it again
 # Further workers go aside by about this share of the step, or of a short one, each with its own factors.
 ASIDE, SHORT_STEP, VARIETY = 0.25, 0.3, 0.5
 MOST_LEARNING, CROWD = 0.7, 0.3  # their points let the metric learn faster, by this power of their number
