@@ -137,10 +137,10 @@ def test_many_bits_are_searched_under_a_limit_that_random_points_break():
     assert result.fun**2 > 3 * weights(400)[:10].sum()
 
 
-def time_to_solve(loss, size, workers):
+def time_to_solve(loss, size, workers, seed):
     """On a simulated clock, with uneven durations."""
-    study, hidden = bw.Study(bw.Bool(shape=size), seed=0, noisy=False), disguised(loss, size)
-    rng, running, now = np.random.default_rng(0), [], 0.0
+    study, hidden = bw.Study(bw.Bool(shape=size), seed=seed, noisy=False), disguised(loss, size)
+    rng, running, now = np.random.default_rng(seed), [], 0.0
     for _ in range(20 * size):
         while len(running) < workers:
             trial = study.ask()
@@ -154,7 +154,8 @@ def time_to_solve(loss, size, workers):
 
 @pytest.mark.parametrize(("loss", "size"), [(np.sum, 100), (curved, 50), (curved, 400)])
 def test_eight_workers_finish_four_times_sooner(loss, size):
-    assert time_to_solve(loss, size, 8) < time_to_solve(loss, size, 1) / 4
+    alone, together = (np.median([time_to_solve(loss, size, w, seed) for seed in range(5)]) for w in (1, 8))
+    assert together < alone / 4
 
 
 def test_a_trial_that_is_never_told_holds_nothing_up():
