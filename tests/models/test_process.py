@@ -117,6 +117,14 @@ def test_a_bent_axis_follows_a_log_scale_at_either_end(end):
     assert error(EXACT) < 0.5 * error(EXACT._replace(bend=None))
 
 
+def test_numbers_in_a_plain_choice_are_taken_for_sizes_however_they_are_listed():
+    sizes = np.random.default_rng(0).permutation(np.arange(10, 130, 10))
+    space = Space({"size": bw.Choice(sizes.tolist())})
+    process, points = GaussianProcess(space), space.snap((np.arange(12)[:, None] + 0.5) / 12)
+    process.fit(points[:8], np.sqrt(sizes[:8]), steps=20)
+    assert process.mean(points[8:]).argsort().tolist() == sizes[8:].argsort().tolist()
+
+
 def test_untried_sizes_are_judged_by_those_that_two_divides_as_often():
     sizes = np.arange(16, 257, 16)
     space = Space({"size": bw.Choice(sizes.tolist(), ordered=True)})

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import numpy as np
 
-from basinwise.models.codes import LONGEST_CODE, ripples, simplex
+from basinwise.models.codes import LONGEST_CODE, corners, ripples
 from basinwise.models.priors import Priors
 from basinwise.space import Array, Space
 
@@ -17,7 +17,7 @@ STRAIGHT = 1e-4  # the bend that stands for none, which cannot be divided by
 class Frame:
     """Features of the points, measured from a centre, with a scale for each variable.
 
-    - Each option of a choice is a corner of a simplex.
+    - Each option of a choice is a corner of a simplex. Options that are numbers also have their rank.
     - An ordered axis may *bend*, x becoming log(1 + (exp(b) − 1)·x) / b: a log scale that is exp(b) times
       finer at one end. That is input warping (Snoek et al., 2014), with one parameter in place of two.
     - Such axes may *shear*, each taking in a share of the others, so that an oblique ridge runs along one.
@@ -34,7 +34,7 @@ class Frame:
         self._extras = slice(len(self.plain) - extra, len(self.plain))
         few = np.flatnonzero(space.integers & ~space.tied & (space.levels <= LONGEST_CODE))
         rippled = few if priors.ripple and space.levels[few].sum() <= MOST_RIPPLES else few[:0]
-        codes = [simplex(space.levels[axis]) for axis in choices] + [ripples(space, a) for a in rippled]
+        codes = [corners(space, a) for a in choices.tolist()] + [ripples(space, a) for a in rippled.tolist()]
         widths = np.array([each.shape[1] for each in codes], dtype=int)
         coded = np.repeat(np.concatenate([choices, rippled]), widths)
         self._sources = np.concatenate([self.plain, coded])
