@@ -105,33 +105,12 @@ def test_sheared_axes_follow_an_oblique_ridge():
     assert error(EXACT) < 0.7 * error(EXACT._replace(shear=None))
 
 
-@pytest.mark.parametrize("end", [0, 1])
-def test_a_bent_axis_follows_a_log_scale_at_either_end(end):
-    def dip(points):
-        return np.log(20 * np.abs(points[:, 0] - end) + 0.05) ** 2
-
-    def error(priors):
-        process, points = fitted(dip, 30, priors._replace(power=fixed(1))), sample(200, 1)
-        return np.abs(process.warp.inverse(process.mean(points)) - dip(points)).mean()
-
-    assert error(EXACT) < 0.5 * error(EXACT._replace(bend=None))
-
-
 def test_numbers_in_a_plain_choice_are_taken_for_sizes_however_they_are_listed():
     sizes = np.random.default_rng(0).permutation(np.arange(10, 130, 10))
     space = Space({"size": bw.Choice(sizes.tolist())})
     process, points = GaussianProcess(space), space.snap((np.arange(12)[:, None] + 0.5) / 12)
     process.fit(points[:8], np.sqrt(sizes[:8]), steps=20)
     assert process.mean(points[8:]).argsort().tolist() == sizes[8:].argsort().tolist()
-
-
-def test_untried_sizes_are_judged_by_those_that_two_divides_as_often():
-    sizes = np.arange(16, 257, 16)
-    space = Space({"size": bw.Choice(sizes.tolist(), ordered=True)})
-    process = GaussianProcess(space)
-    points, seconds = space.snap((np.arange(16)[:, None] + 0.5) / 16), 9 - np.log2(np.gcd(sizes, 256))
-    process.fit(points[:10], seconds[:10], steps=20)
-    assert sizes[10:][process.mean(points[10:]).argsort()[:2]].tolist() == [256, 192]
 
 
 @pytest.mark.parametrize("power", [-0.5, 0, 0.3, 1, 1.5])

@@ -18,8 +18,7 @@ class Frame:
     """Features of the points, measured from a centre, with a scale for each variable.
 
     - Each option of a choice is a corner of a simplex. Options that are numbers also have their rank.
-    - An ordered axis may *bend*, x becoming log(1 + (exp(b) − 1)·x) / b: a log scale that is exp(b) times
-      finer at one end. That is input warping (Snoek et al., 2014), with one parameter in place of two.
+    - An ordered axis may *bend*, x becoming (exp(b·x) − 1) / b: input warping (Snoek et al., 2014).
     - Such axes may *shear*, each taking in a share of the others, so that an oblique ridge runs along one.
     - An axis of few levels may *ripple*: it gets further features, with a scale of their own.
 
@@ -58,7 +57,6 @@ class Frame:
         )
         count = len(self._owners)
         self._centre, self._offsets, self._radius = np.zeros(count), np.zeros((0, count)), 1.0
-        self._origin = np.zeros(len(self._bent))
         self.arranged(self.priors[:, 0])
 
     def place(self, points: Array, centre: int) -> None:
@@ -68,7 +66,6 @@ class Frame:
         """
         features = self._features(points)
         self._centre = features[centre]
-        self._origin = self._centre[self._bent].clip(0, 1)  # of the bends
         self._offsets = features - self._centre
         self._radius = np.sqrt((self._offsets**2).sum() / len(points)) or 1.0
 
@@ -93,10 +90,8 @@ class Frame:
         Then what each chiefly does to those: its number, a column that it moves, and how. The entries of
         one hyperparameter are neighbours.
         """
-        upright, centre, growth = self._upright, self._origin, np.expm1(self._bends)
-        inside, outside = self._split(self._offsets)
-        shift = (1 + growth) * inside / ((1 + growth * (centre + inside)) * (1 + growth * centre))
-        by_bend = ((shift + outside) * self.stretch[self._bent] - upright[:, self._bent]) / self._bends
+        upright, offsets, bent = self._upright, self._offsets[:, self._bent], self._upright[:, self._bent]
+        by_bend = offsets * bent + (offsets * self.stretch[self._bent] - bent) / self._bends
         numbers = np.concatenate([self._owners, np.arange(self._first_bend, len(self.priors))])
         unsheared = np.concatenate([np.arange(upright.shape[1]), self._bent])
         enough = len(upright) >= POINTS_TO_SHEAR * len(self._bent)
@@ -123,14 +118,6 @@ class Frame:
     def _stretched(self, offsets: Array) -> Array:
         """In place."""
         if len(self._bent):
-            (inside, outside), growth = self._split(offsets), np.expm1(self._bends)
-            bent = np.log1p(growth * inside / (1 + growth * self._origin)) / self._bends
-            offsets[:, self._bent] = bent + outside
+            offsets[:, self._bent] = np.expm1(self._bends * offsets[:, self._bent]) / self._bends
         offsets *= self.stretch
         return offsets
-
-    def _split(self, offsets: Array) -> tuple[Array, Array]:
-        """Along the axes that bend: the parts within the range, and those beyond, which stay straight."""
-        along = offsets[:, self._bent]
-        inside = along.clip(-self._origin, 1 - self._origin)
-        return inside, along - inside
