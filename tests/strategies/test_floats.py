@@ -46,7 +46,7 @@ def test_a_curved_valley_is_followed():
 
 def test_one_stiff_direction_among_many_is_found():
     stiff = rotated(16, np.array([1e6] + [1] * 15))
-    assert reaches(lambda x: stiff(x) ** 0.9, 16, 1100, 1e-6)  # most runs need about 520, a few 860
+    assert reaches(lambda x: stiff(x) ** 0.9, 16, 800, 1e-6)
 
 
 def test_a_sum_of_rugged_lines_is_solved_line_by_line():
@@ -54,7 +54,7 @@ def test_a_sum_of_rugged_lines_is_solved_line_by_line():
         z = x - [1.3, -2.2, 0.4, 3.1]
         return float((z**2 + 10 - 10 * np.cos(2 * np.pi * z)).sum())
 
-    assert reaches(rastrigin, 4, 300, 1e-8)
+    assert reaches(rastrigin, 4, 250, 1e-8)
 
 
 def test_probes_that_all_succeed_do_not_pass_for_additive():
@@ -78,7 +78,7 @@ def test_variables_that_do_nothing_cost_little():
 
 
 def test_a_plateau_around_the_start_is_left():
-    assert reaches(lambda x: min(4.0, float(((x - [3.5, -3]) ** 2).sum())), 2, 90, 1e-6)
+    assert reaches(lambda x: min(4.0, float(((x - [3.5, -3]) ** 2).sum())), 2, 60, 1e-6)
 
 
 def test_a_deeper_basin_is_found_after_the_nearest():
@@ -103,7 +103,7 @@ def test_the_evolution_strategy_learns_the_metric_from_ranks_alone():
 
 
 def test_a_stiff_quadratic_is_not_handed_to_slopes():
-    assert reaches(rotated(10, np.logspace(0, 5, 10)), 10, 160, 1e-6)
+    assert reaches(rotated(10, np.logspace(0, 5, 10)), 10, 90, 1e-6)
 
 
 @pytest.mark.parametrize("distort", [math.sqrt, math.log, lambda value: value**2])
@@ -180,7 +180,7 @@ def test_a_start_among_failures_is_left(size):
     def loss(x):
         return math.nan if x.sum() < 2.5 * math.sqrt(size) else float(((x - 3) ** 2).sum())
 
-    assert reaches(loss, size, 40 * size, 1e-6)
+    assert reaches(loss, size, 30 * size, 1e-6)
 
 
 @pytest.mark.parametrize(("scale", "power"), [(1e-250, 0.5), (1e-160, 1.5), (1e80, 0.5)])
