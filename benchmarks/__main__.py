@@ -22,6 +22,7 @@ def make_parser() -> argparse.ArgumentParser:
     add("--functions", nargs="+", help="numbers, or names in the applied suites")
     add("--sizes", type=int, nargs="+")
     add("--instances", type=int, nargs="+", default=[1, 2, 3])
+    add("--repeats", type=int, default=1, help="runs of each instance, each with a seed of its own")
     add("--budget", type=int, help="in the unit of the checkpoints (default: the last one)")
     add("--held-out", action="store_true", help="run the problems set aside from tuning, and only those")
     add("--nist", metavar="FOLDER", help=f"of NIST's data files (default: ${NIST_FOLDER})")
@@ -73,7 +74,9 @@ def main() -> None:
         record = runs.load(args.load)
     else:
         budget = args.budget or SUITES[args.suite].checkpoints[-1]
-        record = runs.run_cases(args.suite, args.solver, budget, chosen_cases(args), args.workers)
+        record = runs.run_cases(
+            args.suite, args.solver, budget, chosen_cases(args), args.workers, args.repeats
+        )
     if args.save:
         runs.save(record, args.save)
     peers = rivals(args, record)

@@ -26,12 +26,13 @@ class Finished(BaseException):
     """The budget is spent or the last target is hit."""
 
 
-def run_case(suite: str, solver: str, budget: int, case: Case) -> dict:
+def run_case(suite: str, solver: str, budget: int, case: Case, repeat: int = 0) -> dict:
     """One run. `hits[k]` is the evaluation that first reached target k; missed targets are absent."""
     function, n, instance = case
     problem = SUITES[suite].build(*case)
     solve = SOLVERS.get(solver) or pkgutil.resolve_name(solver)
     seed = 1000 * instance + (function if isinstance(function, int) else zlib.crc32(function.encode()) % 1000)
+    seed += 1_000_000 * repeat
     allowed = budget * n if SUITES[suite].per_variable else budget
     low, high = box(problem.variables)
     hits: list[int] = []
@@ -62,14 +63,17 @@ def run_case(suite: str, solver: str, budget: int, case: Case) -> dict:
     return run if SUITES[suite].per_variable else run | {"unit": 1}
 
 
-def run_cases(suite: str, solver: str, budget: int, cases: list[Case], workers: int = 1) -> dict:
+def run_cases(
+    suite: str, solver: str, budget: int, cases: list[Case], workers: int = 1, repeats: int = 1
+) -> dict:
     """A record: one solver's runs at one budget. One worker runs in this process, so profilers see it."""
     run = partial(run_case, suite, solver, budget)
+    jobs = cases * repeats, [repeat for repeat in range(repeats) for _ in cases]
     if workers == 1:
-        runs = list(map(run, cases))
+        runs = list(map(run, *jobs))
     else:
         with ProcessPoolExecutor(workers) as pool:
-            runs = list(pool.map(run, cases))
+            runs = list(pool.map(run, *jobs))
     return {"solver": solver, "budget": budget, "runs": runs}
 
 
