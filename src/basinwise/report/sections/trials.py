@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import numbers
+import sys
 from typing import Any
 
 import numpy as np
@@ -115,4 +116,5 @@ def _state(subject: Subject, trial: Trial, on_front: set[int]) -> str:
 
 def _cell(subject: Subject, name: str, value: Any) -> Cell:
     numeric = isinstance(value, numbers.Real) and not isinstance(value, bool)
-    return Cell(subject.parameters[name].text(value), float(value) if numeric else None)
+    key = float(value) if numeric and abs(value) <= sys.float_info.max else None
+    return Cell(subject.parameters[name].text(value), key)
