@@ -105,6 +105,41 @@ def test_a_first_result_that_does_not_fit_stops_the_run_and_is_kept(objective, k
     assert (result.trials[0].id == 0) == (objective is train)
 
 
+@pytest.mark.parametrize("nothing", [math.nan, math.inf, -math.inf, None, (math.nan, math.nan)])
+@pytest.mark.parametrize(
+    ("names", "keywords"),
+    [
+        (["loss"], {}),
+        (["loss", "ms"], {"goal": "loss", "require": "ms <= 5"}),
+        (["loss", "ms"], {"goal": ["loss", "ms"]}),
+    ],
+)
+def test_a_first_trial_without_a_result_says_nothing_of_the_goal(nothing, names, keywords, path):
+    def objective(x, trial):
+        return dict.fromkeys(names, x) if trial.id else nothing
+
+    result = bw.minimize(objective, bw.Float(0, 1), budget=6, study=path, **keywords)
+    assert [trial.state for trial in result.trials[1:]] == ["done"] * 5
+    assert result.fun == result.x == bw.load(path).fun
+
+
+@pytest.mark.parametrize("first", [1e9, {"code": 137}])
+def test_a_first_result_that_may_be_a_penalty_does_not_waste_the_budget(first, path):
+    def objective(x, trial):
+        return {"loss": x} if trial.id else first
+
+    with pytest.raises(bw.ObjectiveError, match="goal='loss'") as caught:
+        bw.minimize(objective, bw.Float(0, 1), budget=9, study=path)
+    assert caught.value.result.nfev == 2
+    result = bw.minimize(objective, bw.Float(0, 1), goal="loss", budget=9, study=path)
+    assert [trial.state for trial in result.trials] == ["failed"] + ["done"] * 8
+
+
+def test_a_bare_penalty_among_dicts_only_fails_its_trial():
+    result = bw.minimize(lambda x, trial: 1e9 if trial.id % 2 else {"loss": x}, bw.Float(0, 1), budget=6)
+    assert [trial.state for trial in result.trials] == ["done", "failed"] * 3
+
+
 def test_a_goal_changes_for_free_and_is_inherited(path, capsys):
     first = bw.minimize(train, SPACE, goal="loss", budget=20, study=path)
     cheap = bw.minimize(train, SPACE, require="ms <= 40", budget=20, study=path)

@@ -71,11 +71,14 @@ class Record(Standing):
         goal = settings.aim() if settings.goal else replace(settings, goal=self.goal.names).aim()
         tried = [t for t in self.trials if (t.state == "done" if self.has_succeeded else t.measured.numbers)]
         lacking = [(trial, names[0]) for trial in tried if (names := goal.lacking(trial))]
+        revived = any(
+            self.goal.lacking(t) and not goal.lacking(t) for t in self.trials if t.state == "failed"
+        )
         # A search would learn from so many false failures. With no success yet, the objective may be mended.
         too_many = (
             self.has_succeeded and 2 * len(lacking) >= len(tried) if resuming else len(lacking) == len(tried)
         )
-        if lacking and too_many:
+        if lacking and too_many and not (revived and self.settings.goal is None):
             (trial, name), known = lacking[0], {name: None for each in tried for name in each.metrics}
             why = f"nor did {len(lacking) - 1:,} more" if name in known else unknown("metric", name, known)
             raise StudyError(
@@ -146,8 +149,10 @@ class Record(Standing):
     def finish(self, trial: Trial, returned: Any, seconds: float | None = None) -> None:
         trial.measured, trial.finished = self._kept(returned, seconds), len(self.events)
         self._happened("measured", [trial], trial)
-        if not self.has_succeeded:
+        if self.goal.open or not self.has_succeeded:
             self.misfit = self.misfit or self.goal.misfit(trial)
+        elif self.settings.goal is None and 2 * self.failures >= self.finished:
+            self.misfit = self.misfit or self.goal.rivalry(trial)
         if trial.origin == "rechecking":  # it may be another objective's, until it is restored
             self.forget([trial])
 

@@ -44,7 +44,7 @@ class Goal:
     def settled(self, measured: Measurement) -> Goal:
         """An open goal is the metric `value`, or else the only number."""
         numbers = [VALUE] if VALUE in (numbers := measured.numbers) else numbers
-        if len(numbers) != 1:
+        if len(numbers) != 1 or _gave_up(measured.metrics):
             return self
         return Goal(numbers, self.directions[VALUE], [limit.text for limit in self.limits])
 
@@ -76,7 +76,8 @@ class Goal:
     def misfit(self, trial: Trial) -> str | None:
         """What to do, if a failed trial shows that the objective and the goal are not made for each other."""
         metrics, numbers = trial.metrics, trial.measured.numbers
-        if trial.measured.error is not None or any(_is_nan(metrics.get(name)) for name in self.names):
+        undefined = _gave_up(metrics) or any(_is_nan(metrics.get(name)) for name in self.names)
+        if trial.measured.error is not None or undefined:
             return None
         if list(metrics) == [VALUE] and not numbers:
             return (
@@ -84,10 +85,7 @@ class Goal:
                 "dict, such as {'loss': ..., 'ms': ...}, and name the goal; or for residuals, use fit"
             )
         if self.open and numbers:
-            return (
-                f"the objective returned several metrics ({', '.join(numbers)}); say which to optimise, "
-                f"as in goal={numbers[0]!r} or --goal {numbers[0]}"
-            )
+            return f"the objective returned several metrics ({', '.join(numbers)}); {_which(numbers[0])}"
         if numbers and (lacking := self.lacking(trial)):
             return f"{unknown('metric', lacking[0], metrics)} (mend the goal or limit that names it)"
         for name in self.names:
@@ -95,6 +93,15 @@ class Goal:
             if isinstance(value, np.ndarray) or (isinstance(value, str) and NUMERAL.fullmatch(value)):
                 return f"the goal {name!r} is {reprlib.repr(value)}; return one float for it"
         return None
+
+    def rivalry(self, trial: Trial) -> str | None:
+        """What to do, if the result that settled an open goal may have been a penalty or an error's code."""
+        numbers = trial.measured.numbers
+        if trial.measured.error is not None or not numbers or {VALUE, *self.names} & set(trial.metrics):
+            return None
+        return (
+            f"the objective returned {self.names[0]!r} at first, and now {numbers[0]!r}; {_which(numbers[0])}"
+        )
 
     def losses(self, trial: Trial) -> tuple[float, ...]:
         """Each goal's value, to be minimised; infinite if the trial has none."""
@@ -138,6 +145,16 @@ def _curve_of(name: str, measured: Measurement) -> Curve | None:
     return [(measured.curve[-1][0], measured.metrics[name])] if known else ()
 
 
+def _which(example: str) -> str:
+    return f"say which to optimise, as in goal={example!r} or --goal {example}"
+
+
+def _gave_up(metrics: Mapping[str, Any]) -> bool:
+    """A bare NaN or infinity says only that there is no result, not what a result looks like."""
+    value = metrics.get(VALUE)
+    return isinstance(value, float | np.ndarray) and not np.isfinite(value).any()
+
+
 def _is_nan(value: Any) -> bool:
     return isinstance(value, float) and math.isnan(value)
 
@@ -147,6 +164,8 @@ def _value(metrics: Mapping[str, Any], name: str, sign: int) -> float:
     if isinstance(value, float) and sign * value > -math.inf:
         return value
     which = f" for {name!r}" * (name != VALUE)
+    if value is None and _gave_up(metrics):
+        raise Unusable(f"the objective returned {reprlib.repr(metrics[VALUE])}, and no {name!r}")
     if value is None:
         raise Unusable(f"the objective returned no {name!r}, only {reprlib.repr(list(metrics))}")
     if not isinstance(value, float):
