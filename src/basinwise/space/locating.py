@@ -6,7 +6,7 @@ import math
 import sys
 from collections.abc import Iterable, Mapping, Sequence
 from numbers import Real
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -62,6 +62,6 @@ def _indices(choice: Choice, cells: Sequence[Cell], default: float) -> list[floa
 
 def _cell(value: Any) -> float | str:
     """Alike for a value and for the way that a sheet gives it back."""
-    if isinstance(value, Real | np.bool_) and abs(value) <= sys.float_info.max:
+    if isinstance(value, Real | np.bool_) and abs(cast(float, value)) <= sys.float_info.max:
         return float(value)
     return (value if isinstance(value, str) else label(value)).casefold()
